@@ -1,0 +1,1 @@
+"""Figures and diagrams, each built from expressions in the controls."""

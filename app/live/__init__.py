@@ -1,0 +1,1 @@
+"""Views that follow their controls in the page, with no server."""

@@ -1,0 +1,1 @@
+"""The explorers: what each one shows, and where."""

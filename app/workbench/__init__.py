@@ -1,0 +1,1 @@
+"""The pages that draw, fit and plan any model."""

@@ -1,0 +1,1 @@
+"""The pages' scripts, styles, templates and prose."""

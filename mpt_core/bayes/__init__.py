@@ -1,0 +1,1 @@
+"""Bayesian fits. The only importer of NumPyro."""

@@ -1,0 +1,1 @@
+"""Counts, matched to a model by name."""

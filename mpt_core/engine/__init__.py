@@ -1,0 +1,1 @@
+"""Maximum likelihood on arrays, batched over data sets and starts."""

@@ -1,0 +1,143 @@
+"""The nodes of an expression, and the ways to build and walk one."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from threading import Lock
+from typing import Any, TypeAlias, TypeVar
+from weakref import WeakValueDictionary
+
+T = TypeVar("T")
+Operand: TypeAlias = "Expr | float | str"
+
+_nodes: WeakValueDictionary[tuple[Any, ...], Any] = WeakValueDictionary()
+_nodes_lock = Lock()
+
+
+class _Shared(type):
+    """Makes equal nodes one object: comparing is instant, and a shared part is computed once."""
+
+    def __call__(cls, *fields: Any) -> Any:
+        with _nodes_lock:
+            return _nodes.setdefault((cls, *fields), super().__call__(*fields))
+
+
+def _operator(op: str, *, swapped: bool = False) -> Callable[["Expr", Operand], "Expr"]:
+    return lambda self, other: call(op, other, self) if swapped else call(op, self, other)
+
+
+class Expr(metaclass=_Shared):
+    """An immutable formula. Python's arithmetic and order operators build larger ones."""
+
+    __add__, __radd__ = _operator("+"), _operator("+", swapped=True)
+    __sub__, __rsub__ = _operator("-"), _operator("-", swapped=True)
+    __mul__, __rmul__ = _operator("*"), _operator("*", swapped=True)
+    __truediv__, __rtruediv__ = _operator("/"), _operator("/", swapped=True)
+    __lt__, __gt__ = _operator("<"), _operator("<", swapped=True)
+    __le__, __ge__ = _operator("<="), _operator("<=", swapped=True)
+    __pow__ = _operator("^")
+
+    def __neg__(self) -> "Expr":
+        return call("neg", self)
+
+    def __bool__(self) -> bool:
+        raise TypeError("An expression is neither true nor false until it is evaluated.")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), tuple(vars(self).values())
+
+
+@dataclass(frozen=True, eq=False)
+class Number(Expr):
+    """A constant."""
+
+    value: float
+
+
+@dataclass(frozen=True, eq=False)
+class Text(Expr):
+    """Literal text, for sentences and code that follow the controls."""
+
+    value: str
+
+
+@dataclass(frozen=True, eq=False)
+class Name(Expr):
+    """A parameter, a covariate or a control."""
+
+    name: str
+
+
+@dataclass(frozen=True, eq=False)
+class Call(Expr):
+    """An operation of `operations.OPERATIONS` on arguments. `+` and `*` take any number."""
+
+    op: str
+    args: tuple[Expr, ...]
+
+
+def as_expr(value: Operand) -> Expr:
+    """The value itself, or a constant that holds it."""
+    if isinstance(value, Expr):
+        return value
+    return Text(str(value)) if isinstance(value, str) else Number(float(value))
+
+
+def call(op: str, *args: Operand) -> Expr:
+    """The expression that applies an operation to arguments."""
+    return Call(op, tuple(map(as_expr, args)))
+
+
+def total(terms: Iterable[Operand]) -> Expr:
+    """The sum of the terms; 0 if there are none."""
+    return _chain("+", terms, empty=0)
+
+
+def product(factors: Iterable[Operand]) -> Expr:
+    """The product of the factors; 1 if there are none."""
+    return _chain("*", factors, empty=1)
+
+
+def _chain(op: str, operands: Iterable[Operand], empty: float) -> Expr:
+    args = tuple(operands) or (empty,)
+    return call(op, *args) if len(args) > 1 else as_expr(args[0])
+
+
+def walk(*roots: Expr) -> Iterator[Expr]:
+    """Every distinct node, left to right, arguments before the call that uses them."""
+    seen: set[Expr] = set()
+    stack = [(root, False) for root in reversed(roots)]
+    while stack:
+        node, ready = stack.pop()
+        if ready:
+            yield node
+        elif node not in seen:
+            seen.add(node)
+            stack.append((node, True))
+            if isinstance(node, Call):
+                stack.extend((arg, False) for arg in reversed(node.args))
+
+
+def fold(roots: Iterable[Expr], combine: Callable[[Expr, list[T]], T]) -> list[T]:
+    """One result per root, made by combining each node with its arguments' results."""
+    roots = tuple(roots)
+    results: dict[Expr, T] = {}
+    for node in walk(*roots):
+        args = node.args if isinstance(node, Call) else ()
+        results[node] = combine(node, [results[arg] for arg in args])
+    return [results[root] for root in roots]
+
+
+def names(*roots: Expr) -> tuple[str, ...]:
+    """The names in the expressions, in order of first appearance."""
+    return tuple(node.name for node in walk(*roots) if isinstance(node, Name))
+
+
+def substitute(root: Expr, replacements: Mapping[str, Operand]) -> Expr:
+    """The expression with the given names replaced, all at once."""
+
+    def rebuild(node: Expr, args: list[Expr]) -> Expr:
+        if isinstance(node, Name):
+            return as_expr(replacements.get(node.name, node))
+        return Call(node.op, tuple(args)) if isinstance(node, Call) else node
+
+    return fold([root], rebuild)[0]

@@ -1,0 +1,1 @@
+"""Model files: one reader or writer per form."""

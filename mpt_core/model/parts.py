@@ -1,0 +1,66 @@
+"""The parts that a model is made of."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from mpt_core.expr import Expr, product
+
+
+@dataclass(frozen=True)
+class Branch:
+    """One path from a tree's root to a response category.
+
+    Each factor, in order from the root, is a parameter `p`, its complement `1 - p`, or an
+    expression in constants, covariates and rates.
+    """
+
+    category: str
+    factors: tuple[Expr, ...]
+
+    @property
+    def probability(self) -> Expr:
+        """The product of the factors."""
+        return product(self.factors)
+
+
+@dataclass(frozen=True)
+class Tree:
+    """The paths open to one kind of trial. Their probabilities sum to 1."""
+
+    name: str
+    branches: tuple[Branch, ...]
+
+    @property
+    def categories(self) -> tuple[str, ...]:
+        """The category labels, in order of first appearance."""
+        return tuple(dict.fromkeys(branch.category for branch in self.branches))
+
+
+@dataclass(frozen=True)
+class Covariate:
+    """A known number of the design, such as the count of lures. It is never estimated."""
+
+    name: str
+    low: float = -math.inf
+    high: float = math.inf
+    whole: bool = False
+
+
+@dataclass(frozen=True)
+class Notes:
+    """Words and start values for people. No probability depends on them."""
+
+    title: str = ""
+    about: str = ""
+    citation: str = ""
+    meanings: Mapping[str, str] = field(default_factory=dict)
+    """What each parameter, covariate or rate stands for."""
+    starts: Mapping[str, float] = field(default_factory=dict)
+    """Where each parameter's or covariate's slider starts."""
+    states: Mapping[Expr, str] = field(default_factory=dict)
+    """The latent state that each factor leads to."""
+    trees: Mapping[str, str] = field(default_factory=dict)
+    """The event at each tree's root."""
+    categories: Mapping[str, str] = field(default_factory=dict)
+    """The response that each category label stands for."""
