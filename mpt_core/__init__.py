@@ -1,6 +1,10 @@
 """Multinomial processing tree models: write, explore, fit, test and plan them."""
 
+from mpt_core import catalog
+from mpt_core.data.counts import Counts
+from mpt_core.data.read import read_counts
 from mpt_core.errors import MptError
+from mpt_core.formats.models import parse_model, read_model
 from mpt_core.model import Model
 
-__all__ = ["Model", "MptError"]
+__all__ = ["Counts", "Model", "MptError", "catalog", "parse_model", "read_counts", "read_model"]

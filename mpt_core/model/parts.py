@@ -4,6 +4,9 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from numpy.typing import ArrayLike
+
+from mpt_core.checks import Floats, in_range
 from mpt_core.expr import Expr, product
 
 
@@ -46,6 +49,10 @@ class Covariate:
     high: float = math.inf
     whole: bool = False
 
+    def checked(self, value: ArrayLike) -> Floats:
+        """The value as an array, or an error if it is out of range."""
+        return in_range(self.name, value, self.low, self.high, whole=self.whole)
+
 
 @dataclass(frozen=True)
 class Notes:
@@ -64,3 +71,9 @@ class Notes:
     """The event at each tree's root."""
     categories: Mapping[str, str] = field(default_factory=dict)
     """The response that each category label stands for."""
+    suggestions: tuple[str, ...] = ()
+    """Restrictions to offer, such as those that make the model identified."""
+    in_data_order: bool = False
+    """Whether the categories are listed in the order of a data file's columns, as MPTinR's are."""
+    remarks: tuple[str, ...] = field(default=(), compare=False)
+    """What was odd in the file but did not stop it being read. Show these to the user."""

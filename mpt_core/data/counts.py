@@ -1,0 +1,154 @@
+"""Counts that have been matched to a model."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mpt_core.checks import Floats, known
+
+Texts = NDArray[np.object_]
+Indices = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Match:
+    """How a table was read, to show to the user."""
+
+    layout: str = "wide"
+    """One of "wide", "long" (a row per count), "trials" (a row per response) and "mdt"."""
+    columns: Mapping[str, str] = field(default_factory=dict)
+    """Where each category and covariate was found."""
+    remarks: tuple[str, ...] = ()
+    """Whole sentences on anything that was not a plain match of names."""
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """Response counts: a row per person, condition or data set, and a column per category."""
+
+    categories: tuple[str, ...]
+    """In the model's order."""
+    values: Floats
+    """Rows by categories."""
+    covariates: Mapping[str, Floats] = field(default_factory=dict)
+    labels: Mapping[str, Texts] = field(default_factory=dict)
+    """The table's other columns (id, group and so on), as text."""
+    person: str | None = None
+    """The label that tells people apart. One person may have several rows."""
+    conditions: tuple[str, ...] = ()
+    """The labels that look like conditions, over which rows should not be summed unasked."""
+    separate: bool = False
+    """Whether each row is a data set of its own, as in an MDT file."""
+    match: Match = Match()
+    source: str = ""
+    """The name of the file."""
+    numbers: Indices | None = None
+    """Each row's number among the rows first read, counted from 1, if some have been dropped."""
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __repr__(self) -> str:
+        size = f"{len(self):,} x {len(self.categories):,}"
+        return f"<Counts, {size} categories, {self.values.sum():,.10g} responses>"
+
+    @property
+    def row_names(self) -> tuple[str, ...]:
+        """A name for each row, such as "id 3, old same" or "row 3"."""
+        return tuple(map(self.row_name, range(len(self))))
+
+    def row_name(self, row: int) -> str:
+        """The name of one row, counted from 0."""
+        parts = [f"{self.person} {self.labels[self.person][row]}"] if self.person else []
+        for name in self.conditions:
+            level = self.labels[name][row]
+            parts.append(level if level[:1].isalpha() else f"{name} {level}")
+        return ", ".join(parts) or f"row {row + 1 if self.numbers is None else self.numbers[row]}"
+
+    def select(self, rows: ArrayLike | slice) -> "Counts":
+        """The rows at these positions, or where a mask is true."""
+        index = np.atleast_1d(np.arange(len(self))[rows])  # type: ignore[index]
+        return replace(
+            self,
+            values=self.values[index],
+            covariates={name: column[index] for name, column in self.covariates.items()},
+            labels={name: column[index] for name, column in self.labels.items()},
+            numbers=index + 1 if self.numbers is None else self.numbers[index],
+        )
+
+    def column(self, name: str) -> NDArray[Any]:
+        """A label or a covariate, by name."""
+        columns: dict[str, NDArray[Any]] = {**self.covariates, **self.labels}
+        return columns[self.column_name(name)]
+
+    def column_name(self, name: str) -> str:
+        """A label's or covariate's name as the table spells it, given in any letter case."""
+        present = [*self.labels, *self.covariates]
+        alike = [other for other in present if other.casefold() == name.casefold()]
+        return alike[0] if len(alike) == 1 else known("column", name, present)
+
+    def groups(self, *by: str) -> Indices:
+        """Each row's group, numbered from 0 in order of appearance, by the named columns."""
+        return group_numbers([self.column(name) for name in by], len(self))
+
+    def split(self, by: str) -> dict[str, "Counts"]:
+        """The rows of each value of a column, in order of appearance."""
+        groups, column = self.groups(by), self.column(by)
+        parts = np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
+        return {cell_text(column[rows[0]]): self.select(rows)._varying() for rows in parts}
+
+    def summed(self, *by: str) -> "Counts":
+        """The rows summed wherever their covariates, and the columns named, agree."""
+        groups = self.groups(*by, *self.covariates)
+        first = first_rows(groups)
+        values = np.zeros((len(first), len(self.categories)))
+        np.add.at(values, groups, self.values)
+        labels = {
+            name: column[first]
+            for name, column in self.labels.items()
+            if (column == column[first][groups]).all()
+        }
+        return replace(
+            self.select(first),
+            values=values,
+            labels=labels,
+            person=self.person if self.person in labels else None,
+            conditions=tuple(name for name in self.conditions if name in labels),
+            numbers=None,
+        )
+
+    def _varying(self) -> "Counts":
+        """The same counts, with only those conditions in which the rows still differ."""
+        differ = [n for n in self.conditions if (self.labels[n] != self.labels[n][0]).any()]
+        return replace(self, conditions=tuple(differ))
+
+
+def factorize(cells: Iterable[Any]) -> tuple[Indices, list[Any]]:
+    """Each cell's position among the distinct ones, and those in order of appearance."""
+    cells = cells.tolist() if isinstance(cells, np.ndarray) else list(cells)
+    positions = {cell: position for position, cell in enumerate(dict.fromkeys(cells))}
+    return np.fromiter(map(positions.__getitem__, cells), np.intp, len(cells)), list(positions)
+
+
+def group_numbers(columns: Sequence[Iterable[Any]], rows: int) -> Indices:
+    """Each row's group, numbered in order of appearance. A group agrees in every column."""
+    groups = np.zeros(rows, np.intp)
+    for position, column in enumerate(columns):
+        codes, levels = factorize(column)
+        groups = factorize(groups * len(levels) + codes)[0] if position else codes
+    return groups
+
+
+def first_rows(groups: Indices) -> Indices:
+    """The first row of each group, where groups are numbered in order of appearance."""
+    return np.flatnonzero(np.diff(np.maximum.accumulate(groups), prepend=-1))
+
+
+def cell_text(cell: object) -> str:
+    """A cell as a spreadsheet shows it: 3.0 is "3", and nothing is ""."""
+    if isinstance(cell, float):
+        return "" if cell != cell else repr(float(cell)).removesuffix(".0")
+    return "" if cell is None else str(cell).strip()

@@ -1,0 +1,69 @@
+"""Builds a checked model from the equations of a file, whatever its form."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from mpt_core import limits
+from mpt_core.checks import known
+from mpt_core.errors import MptError, Place
+from mpt_core.expr import parse
+from mpt_core.expr.scan import NAME, NUMBER
+from mpt_core.formats.directives import Directives
+from mpt_core.model import Branch, Model, Tree
+from mpt_core.model.expand import Expander, Factors, check_branch_count
+from mpt_core.model.validate import check_tree_sums
+
+
+class Equation(NamedTuple):
+    """The text of one equation, not yet parsed, and the place where it starts."""
+
+    text: str
+    place: Place
+
+
+def expand_all(equations: Sequence[Equation], directives: Directives) -> list[list[Factors]]:
+    """The branches of each equation. A model past a limit is refused before any is expanded."""
+    file = Place(equations[0].place.file)
+    fixed = {*directives.covariates, *directives.rates}
+    check_branch_count(len(equations), file)
+    used = set(re.findall(rf"{NUMBER}|({NAME})", "\n".join(text for text, _ in equations)))
+    if len(used - fixed - {""}) > limits.PARAMETERS:
+        raise MptError(f"A model may have {limits.PARAMETERS:,} parameters at most.", file)
+    expander, parsed = Expander(fixed), []
+    for text, place in equations:
+        parsed.append((parse(text, place), place))
+        expander.measure(*parsed[-1])
+    return [expander.expand(*equation) for equation in parsed]
+
+
+def assemble(
+    labels: Sequence[tuple[str, str]],
+    branches: Sequence[list[Factors]],
+    places: Sequence[Place],
+    directives: Directives,
+    **notes: Any,
+) -> Model:
+    """The model, from each equation's (tree, category), branches and place."""
+    trees, tree_places = defaultdict(list), dict[str, Place]()
+    for (tree, category), paths, place in zip(labels, branches, places, strict=True):
+        trees[tree] += [Branch(category, factors) for factors in paths]
+        tree_places.setdefault(tree, Place(place.file, place.line))
+    model = Model(
+        tuple(Tree(name, tuple(paths)) for name, paths in trees.items()),
+        tuple(directives.covariates.values()),
+        directives.rates,
+        directives.notes(**notes),
+    )
+    check_tree_sums(model, tree_places)
+    present = {
+        "parameter": set(model.parameters),
+        "tree": trees,
+        "category": {label for _, label in labels},
+    }
+    for kind, name, place in directives.mentions:
+        known(kind, name, present[kind], place)
+    if directives.restrictions:
+        model = model.restrict(*(text for text, _ in directives.restrictions))
+    return model
