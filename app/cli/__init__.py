@@ -5,6 +5,8 @@ import sys
 import typer
 
 from mpt_core import MptError
+from mpt_core.report.text import printable
+from mpt_explorer.cli.console import tolerate_any_console
 
 commands = typer.Typer(
     help="Explore, fit, test and plan multinomial processing tree (MPT) models.",
@@ -15,9 +17,10 @@ commands = typer.Typer(
 
 
 def main() -> None:
-    """Run the command line. Bad input ends with a message and exit status 2."""
+    """Run the command line. Bad input ends with a message and exit status 2, Ctrl-C with 130."""
+    tolerate_any_console()
     try:
         commands()
     except MptError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(*map(printable, f"Error: {error}".split("\n")), sep="\n", file=sys.stderr)
         sys.exit(2)

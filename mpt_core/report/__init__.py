@@ -1,1 +1,22 @@
-"""Results as text, tables and JSON."""
+"""Results as text, tables and JSON. A result builds one neutral report; this renders it."""
+
+from mpt_core.report.blocks import Block, Caution, Heading, Table, Text
+from mpt_core.report.export import spreadsheet_cell
+from mpt_core.report.numbers import Cell, Style, counted, formatted, p_phrase
+from mpt_core.report.result import Report, Result
+
+__all__ = [
+    "Block",
+    "Caution",
+    "Cell",
+    "Heading",
+    "Report",
+    "Result",
+    "Style",
+    "Table",
+    "Text",
+    "counted",
+    "formatted",
+    "p_phrase",
+    "spreadsheet_cell",
+]

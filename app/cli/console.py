@@ -1,0 +1,76 @@
+"""Printing and progress for every command."""
+
+import codecs
+import io
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from mpt_core import MptError
+from mpt_core.progress import Progress, silent
+from mpt_core.report import Result
+
+_PATIENCE = 0.5  # seconds of work before a progress bar appears
+_SPELLED = {
+    **{"Δ": "Delta ", "χ": "chi", "α": "alpha", "β": "beta", "λ": "lambda", "²": "^2"},
+    **{"−": "-", "≤": "<=", "≥": ">=", "→": "->", "±": "+/-", "×": "x", "…": "..."},
+}
+
+
+def tolerate_any_console() -> None:
+    """Spell out the characters that the console's encoding lacks, such as Δ in cp1252."""
+    codecs.register_error("mpt-spell", _spell)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="mpt-spell")
+
+
+def _spell(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    missing = error.object[error.start : error.end]
+    return "".join(_SPELLED.get(char) or ascii(char)[1:-1] for char in missing), error.end
+
+
+def show(result: Result, as_json: bool = False, csv: Path | None = None) -> None:
+    """Print a result as text or JSON, and save it as CSV if a path is given."""
+    print(result.to_json() if as_json else result)
+    if csv is not None:
+        save(csv, result.to_csv(), encoding="utf-8-sig")  # Excel needs the mark to see UTF-8
+
+
+def save(path: Path, text: str, encoding: str = "utf-8") -> None:
+    """Write a text file, with a clear error if that cannot be done."""
+    try:
+        path.write_text(text, encoding=encoding)
+    except OSError as error:
+        raise MptError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Progress]:
+    """A callback that draws a bar on standard error, if that is a terminal and the work lasts."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+    started = time.monotonic()
+    draw: Progress | None = None
+    with ExitStack() as stack:
+
+        def report(done: int, total: int) -> None:
+            nonlocal draw
+            if time.monotonic() - started > _PATIENCE:
+                draw = draw or stack.enter_context(_rich_bar(label))
+                draw(done, total)
+
+        yield report
+
+
+@contextmanager
+def _rich_bar(label: str) -> Iterator[Progress]:
+    from rich import console, progress  # quick commands should not pay for the import
+
+    with progress.Progress(console=console.Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(label)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
