@@ -1,6 +1,6 @@
 """The nodes of an expression, and the ways to build and walk one."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from threading import Lock
 from typing import Any, TypeAlias, TypeVar
@@ -102,15 +102,15 @@ def _chain(op: str, operands: Iterable[Operand], empty: float) -> Expr:
     return call(op, *args) if len(args) > 1 else as_expr(args[0])
 
 
-def walk(*roots: Expr) -> Iterator[Expr]:
-    """Every distinct node, left to right, arguments before the call that uses them."""
+def walk(*roots: Expr, skip: Container[Expr] = ()) -> Iterator[Expr]:
+    """Every distinct node outside `skip`, left to right, arguments before their call."""
     seen: set[Expr] = set()
     stack = [(root, False) for root in reversed(roots)]
     while stack:
         node, ready = stack.pop()
         if ready:
             yield node
-        elif node not in seen:
+        elif node not in seen and node not in skip:
             seen.add(node)
             stack.append((node, True))
             if isinstance(node, Call):

@@ -1,6 +1,11 @@
-"""What each operation computes. `assets/js/evaluate.js` holds the page's copy of this table."""
+"""What each operation computes. `assets/js/evaluate.js` holds the page's copy of this table.
 
+Users' equations hold arithmetic alone. The rest lets Python declare what else a page shows.
+"""
+
+import re
 from collections.abc import Callable
+from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import reduce
 from typing import Any
 
@@ -12,11 +17,50 @@ def _divide(top: Any, bottom: Any) -> Any:
     return np.where(np.equal(top, 0), 0.0, np.divide(top, bottom))[()]
 
 
+def _on_words(operation: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """The operation on unsigned 32-bit integers, which wrap around."""
+    return lambda *args: operation(*(np.int64(a).astype(np.uint32) for a in args)).astype(float)
+
+
+def _position(index: Any, length: int) -> Any:
+    return np.clip(np.nan_to_num(index), 0, length - 1).astype(int)
+
+
+def _fixed(value: float, digits: float) -> str:
+    # Halves round up, as readers and browsers expect; Python's own format rounds them to even.
+    step, context = Decimal(10) ** -int(digits), Context(prec=400, rounding=ROUND_HALF_UP)
+    return f"{Decimal(value).quantize(step, context=context):f}" if np.isfinite(value) else "–"
+
+
 OPERATIONS: dict[str, Callable[..., Any]] = {
+    # Numbers, element by element
     "+": lambda *terms: reduce(np.add, terms),
     "*": lambda *factors: reduce(np.multiply, factors),
     "-": np.subtract,
     "/": _divide,
     "^": np.float_power,
     "neg": np.negative,
+    "min": lambda *values: reduce(np.minimum, values),
+    "max": lambda *values: reduce(np.maximum, values),
+    "floor": np.floor,
+    "log": np.log,
+    "exp": np.exp,
+    "<": lambda a, b: np.less(a, b) * 1.0,
+    "<=": lambda a, b: np.less_equal(a, b) * 1.0,
+    "==": lambda a, b: (a == b) * 1.0,
+    "xor32": _on_words(np.bitwise_xor),
+    "mul32": _on_words(np.multiply),
+    # Choices and lists
+    "pick": lambda index, *options: options[_position(index, len(options))],
+    "list": lambda *items: np.array(items),
+    "range": lambda length: np.arange(length, dtype=float),
+    "at": lambda items, index: items[_position(index, len(items))],
+    "running": lambda items: np.concatenate([[0.0], np.cumsum(items)]),
+    "order": lambda items: np.argsort(items, kind="stable") * 1.0,
+    # Text
+    "fixed": _fixed,
+    "plain": lambda value: np.format_float_positional(value + 0.0, trim="-"),
+    "join": lambda *texts: "".join(texts),
+    "contains": lambda text, part: float(part.lower() in text.lower()),
+    "matches": lambda text, pattern: float(re.fullmatch(pattern, text) is not None),
 }

@@ -1,0 +1,79 @@
+"""The memory measurement model M3 with the simple choice rule, and its match to the span tree.
+
+Oberauer, K., & Lewandowsky, S. (2019). Simple measurement models for complex working-memory
+tasks. Psychological Review, 126(6), 880-932.
+"""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mpt_core import span
+from mpt_core.checks import Floats, in_range
+from mpt_core.errors import MptError
+from mpt_core.expr import Expr, Name, substitute
+from mpt_core.span import CANDIDATES, N_NPL, N_OTHER, PB, PI
+
+BACKGROUND = 0.1
+"""The activation b that every candidate has. It only sets the scale of a and c."""
+
+A, C = Name("a"), Name("c")
+
+_ACTIVATION = {
+    "corr": BACKGROUND + A + C,
+    "other": N_OTHER * (BACKGROUND + A),
+    "npl": N_NPL * BACKGROUND,
+}
+_TOTAL = _ACTIVATION["corr"] + _ACTIVATION["other"] + _ACTIVATION["npl"]
+PREDICTION = {category: activation / _TOTAL for category, activation in _ACTIVATION.items()}
+"""Each category's probability, in `a`, `c` and the response set."""
+
+_FROM_MEMORY = (1 + N_OTHER) * A + C
+TO_TREE = {"Pi": _FROM_MEMORY / _TOTAL, "Pb": C / _FROM_MEMORY}
+"""The tree's parameters that predict the same, for this response set alone."""
+
+_MATCHED_TOTAL = CANDIDATES * BACKGROUND / (1 - PI)
+FROM_TREE = {"a": PI * (1 - PB) * _MATCHED_TOTAL / (1 + N_OTHER), "c": PI * PB * _MATCHED_TOTAL}
+"""M3's parameters that predict the same as the tree, for this response set alone."""
+
+
+def curve(series: span.Series) -> dict[str, Expr]:
+    """P(correct) along a series by the tree, and by the M3 that matches it at the current set."""
+    return {
+        "N": series.along(CANDIDATES),
+        "tree": series.along(span.PREDICTION["corr"]),
+        "m3": substitute(series.along(PREDICTION["corr"]), FROM_TREE),
+    }
+
+
+def predict(a: ArrayLike, c: ArrayLike, n_other: ArrayLike, n_npl: ArrayLike) -> dict[str, Floats]:
+    """Each category's probability, from item activation `a` and cued activation `c`."""
+    return span.computed(PREDICTION, a=a, c=c, n_other=n_other, n_npl=n_npl)
+
+
+def to_tree(a: ArrayLike, c: ArrayLike, n_other: ArrayLike, n_npl: ArrayLike) -> dict[str, Floats]:
+    """The `Pi` and `Pb` that predict the same as M3 for this response set."""
+    return span.computed(TO_TREE, a=a, c=c, n_other=n_other, n_npl=n_npl)
+
+
+def from_tree(
+    Pi: ArrayLike, Pb: ArrayLike, n_other: ArrayLike, n_npl: ArrayLike
+) -> dict[str, Floats]:
+    """The `a` and `c` that predict the same as the tree for this response set."""
+    _check_matchable(Pi)
+    return span.computed(FROM_TREE, Pi=Pi, Pb=Pb, n_other=n_other, n_npl=n_npl)
+
+
+def curves(
+    Pi: float, Pb: float, set_size: int, n_other: int, n_npl: int
+) -> dict[str, dict[str, Floats]]:
+    """The series "lures", "others" and "both", each with the columns "N", "tree" and "m3"."""
+    _check_matchable(Pi)
+    span.check_response_set(set_size, n_other)
+    in_range("n_npl", n_npl, 0, span.MOST_LURES, whole=True)
+    setting = {"Pi": Pi, "Pb": Pb, "set_size": set_size, "n_other": n_other, "n_npl": n_npl}
+    return {name: span.computed(curve(series), **setting) for name, series in span.SERIES.items()}
+
+
+def _check_matchable(Pi: ArrayLike) -> None:
+    if np.any(in_range("Pi", Pi, 0, 1) == 1):
+        raise MptError("Pi must be from 0 to below 1, not 1: M3 would need infinite activation.")
