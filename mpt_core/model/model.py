@@ -1,8 +1,9 @@
 """The model, and what it predicts."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,11 +11,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from mpt_core.checks import Floats, in_range, known
 from mpt_core.errors import MptError
-from mpt_core.expr import Expr, evaluate_all, names, substitute, total
+from mpt_core.expr import Expr, Name, evaluate_all, names, substitute, to_text, total
 from mpt_core.model import multinomial
 from mpt_core.model.parts import Covariate, Notes, Tree
+from mpt_core.model.restriction import Restriction
+from mpt_core.model.space import Space, shrinkage_parameters, solve
 
 Values = Mapping[str, ArrayLike]
+
+_STATEMENT = re.compile(r"(?:\[[^][]*\]|[^;\r\n])+")  # a condition's name may hold a semicolon
+_SLACK = 1e-9  # how far rounding may take given values past a restriction
 
 
 @dataclass(frozen=True)
@@ -23,19 +29,68 @@ class Model:
 
     `rates` name expressions in the covariates, such as a guessing rate `1/(1+n_other)`, for
     branches to use as factors. Every other name in a branch is a covariate or a parameter.
+    The trees stay as they were written, whatever the `restrictions`.
     """
 
     trees: tuple[Tree, ...]
     covariates: tuple[Covariate, ...] = ()
     rates: Mapping[str, Expr] = field(default_factory=dict, hash=False)
     notes: Notes = field(default_factory=Notes, hash=False)
+    restrictions: tuple[Restriction, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.restrictions:
+            _ = self.space  # refuses unknown names and contradictions at once
+
+    def restrict(self, *restrictions: str | Restriction) -> "Model":
+        """This model with further restrictions: "a = b = c", "g = 1/4", "a < b", "c2 = s*c1".
+
+        A text may hold several, one a line or split by semicolons. Their order never matters.
+        """
+        added: list[Restriction] = []
+        for given in restrictions:
+            if isinstance(given, Restriction):
+                added.append(given)
+            elif isinstance(given, str):
+                added += map(Restriction.parse, filter(str.strip, _STATEMENT.findall(given)))
+            else:
+                raise MptError(f'A restriction is a text such as "a = b", not {given!r}.')
+        return replace(self, restrictions=tuple(dict.fromkeys([*self.restrictions, *added])))
 
     @cached_property
     def parameters(self) -> tuple[str, ...]:
-        """The names of the probabilities to estimate, in order of first appearance."""
+        """Every parameter, restricted or not: the trees' in order, then shrinkage parameters."""
         fixed = {*self.rates, *(covariate.name for covariate in self.covariates)}
         factors = (f for tree in self.trees for branch in tree.branches for f in branch.factors)
-        return tuple(name for name in names(*factors) if name not in fixed)
+        written = [name for name in names(*factors) if name not in fixed]
+        return (*written, *shrinkage_parameters(written, fixed, self.restrictions))
+
+    @cached_property
+    def space(self) -> Space:
+        """The bounds, orders and definitions that the restrictions come to."""
+        return solve(self.parameters, self.restrictions)
+
+    @cached_property
+    def free_parameters(self) -> tuple[str, ...]:
+        """The parameters that determine all others. Of several equal ones, the first is free."""
+        return tuple(self.space.bounds)
+
+    @property
+    def definitions(self) -> Mapping[str, Expr]:
+        """Each parameter that is not free, in terms of those that are."""
+        return self.space.definitions
+
+    @cached_property
+    def coordinates(self) -> Mapping[str, Expr]:
+        """Every parameter in coordinates of the unit cube, named as the free parameters are.
+
+        Any coordinates from 0 to 1 give values that meet the restrictions.
+        """
+        free = self.space.coordinates
+        return {
+            name: free[name] if name in free else substitute(self.definitions[name], free)
+            for name in self.parameters
+        }
 
     @cached_property
     def category_names(self) -> Mapping[tuple[str, str], str]:
@@ -69,23 +124,52 @@ class Model:
         return {category: total(paths[category]) for category in self.categories}
 
     def resolve(self, expression: Expr) -> Expr:
-        """The expression in parameters and covariates alone."""
-        return substitute(expression, self.rates)
+        """The expression in free parameters and covariates alone."""
+        return substitute(expression, self._replacements)
+
+    @cached_property
+    def _replacements(self) -> Mapping[str, Expr]:
+        return {**self.rates, **self.definitions}
+
+    def complete(self, parameters: Values) -> dict[str, Floats]:
+        """Every parameter's value, from those given. Values must agree with the restrictions."""
+        ranges = {name: self.space.bounds.get(name, (0, 1)) for name in self.parameters}
+        given = {
+            known("parameter", name, ranges): in_range(name, value, *ranges[name])
+            for name, value in parameters.items()
+        }
+        _common_shape(given)
+        values = dict(given)
+        for name, definition in self.definitions.items():
+            if name in given and isinstance(definition, Name):  # any of a = b = c will do
+                values.setdefault(
+                    definition.name, in_range(name, given[name], *ranges[definition.name])
+                )
+        if missing := [name for name in self.free_parameters if name not in values]:
+            raise MptError(f"No value was given for the parameter {missing[0]}.")
+        derived = evaluate_all(self.definitions.values(), values)
+        for (name, definition), value in zip(self.definitions.items(), derived, strict=True):
+            values[name] = np.asarray(value)
+            if name in given and (abs(given[name] - value) > _SLACK).any():
+                raise MptError(f"The values break the restriction {name} = {to_text(definition)}.")
+        for below, above in self.space.orders:
+            if (values[below] > values[above] + _SLACK).any():
+                raise MptError(f"The values break the restriction {below} < {above}.")
+        return {name: values[name] for name in self.parameters}
 
     def predict(self, parameters: Values, covariates: Values | None = None) -> dict[str, Floats]:
         """Each category's probability. Arrays of values broadcast against each other."""
-        values = _checked("parameter", parameters, [Covariate(p, 0, 1) for p in self.parameters])
-        values |= _checked("covariate", covariates or {}, list(self.covariates))
-        try:
-            shape = np.broadcast_shapes(*(value.shape for value in values.values()))
-        except ValueError:
-            shapes = ", ".join(f"{name} {value.shape}" for name, value in values.items())
-            raise MptError(f"The values' shapes do not go together: {shapes}.") from None
+        values = self.complete(parameters) | self.covariate_values(covariates or {})
+        shape = _common_shape(values)
         results = evaluate_all(map(self.resolve, self.equations.values()), values)
         return {
             category: (result + np.zeros(shape))[()]
             for category, result in zip(self.categories, results, strict=True)
         }
+
+    def covariate_values(self, covariates: Values) -> dict[str, Floats]:
+        """Every covariate's value as an array, checked against its range."""
+        return _checked("covariate", covariates, list(self.covariates))
 
     def log_probability(
         self, counts: Values, parameters: Values, covariates: Values | None = None
@@ -132,6 +216,14 @@ def _checked(kind: str, given: Values, ranges: list[Covariate]) -> dict[str, Flo
         name: in_range(name, given[name], allowed.low, allowed.high, whole=allowed.whole)
         for name, allowed in wanted.items()
     }
+
+
+def _common_shape(values: Mapping[str, Floats]) -> tuple[int, ...]:
+    try:
+        return np.broadcast_shapes(*{value.shape for value in values.values()})
+    except ValueError:
+        shapes = ", ".join(f"{name} {value.shape}" for name, value in values.items())
+        raise MptError(f"The values' shapes do not go together: {shapes}.") from None
 
 
 def _stack(columns: Mapping[str, Floats]) -> Floats:
