@@ -1,1 +1,18 @@
 """Maximum likelihood on arrays, batched over data sets and starts."""
+
+from mpt_core.engine.design import Design
+from mpt_core.engine.local import Local, examine
+from mpt_core.engine.profiles import profile
+from mpt_core.engine.rank import Identification, identify
+from mpt_core.engine.search import Solution, maximise
+
+__all__ = [
+    "Design",
+    "Identification",
+    "Local",
+    "Solution",
+    "examine",
+    "identify",
+    "maximise",
+    "profile",
+]

@@ -1,0 +1,96 @@
+"""From each start down to a local minimum: a few EM steps, then damped Newton steps."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from mpt_core.checks import Floats
+from mpt_core.engine.likelihood import Likelihood
+from mpt_core.engine.region import Region
+from mpt_core.engine.steps import Orders, newton_step
+from mpt_core.engine.sums import Flags
+
+_EM_STEPS = 3
+_MOST_STEPS = 300
+_STEP_LENGTHS = (0.6, 0.25, 0.05)
+_LEAST_DAMPING, _FIRST_DAMPING = 1e-12, 1e-3
+_NEAR_BOUND = 1e-7
+
+
+class Minima(NamedTuple):
+    """Where each row of a batch ended, its G²/2 there, and whether that is a minimum."""
+
+    x: Floats
+    misfit: Floats
+    converged: Flags
+
+
+def tolerance(likelihood: Likelihood) -> Floats:
+    """The least change in each row's misfit that counts, which rounding sets for large counts."""
+    least: Floats = 1e-10 + 1e-14 * likelihood.counts.sum(axis=(0, 1))
+    return least
+
+
+def descend(
+    likelihood: Likelihood, region: Region, x: Floats, tick: Callable[[], None], *, em: bool = True
+) -> Minima:
+    """The local minimum below each row of `x`. `tick` is called at every step."""
+    x = region.inside(x)
+    for _ in range(_EM_STEPS * em):
+        x = region.inside(likelihood.em_step(x))
+    x, misfit, converged = _newton(likelihood, region, x, tick)
+    snapped = region.snapped(x, _NEAR_BOUND)
+    if (snapped != x).any():
+        there = likelihood.misfit(snapped)
+        as_good = there <= misfit + 10 * tolerance(likelihood)
+        x[as_good], misfit[as_good] = snapped[as_good], there[as_good]
+    return Minima(region.inside(x), misfit, converged)
+
+
+def _newton(likelihood: Likelihood, region: Region, x: Floats, tick: Callable[[], None]) -> Minima:
+    misfit, least = likelihood.misfit(x), tolerance(likelihood)
+    going = np.isfinite(misfit) & (x.size > 0)
+    ends = Minima(x.copy(), misfit.copy(), ~going)
+    orders = Orders(region.orders, x.shape[1])
+    active = np.zeros((len(x), len(orders.matrix)), dtype=bool)
+    rows, damping = np.arange(len(x)), np.full(len(x), _FIRST_DAMPING)
+    for _ in range(_MOST_STEPS):
+        if not going.all():
+            if not len(kept := np.flatnonzero(going)):
+                break
+            likelihood, region = likelihood.take(kept), region.take(kept)
+            rows, x, misfit, least, damping, active = (
+                array[kept] for array in (rows, x, misfit, least, damping, active)
+            )
+        tick()
+        step, gain = newton_step(x, likelihood.derivatives(x), damping, region, orders, active)
+        going = gain * (1 + damping) > least
+        x, misfit, whole = _line_search(likelihood, region, x, step, misfit, least * ~going)
+        damping = np.where(
+            whole, np.maximum(damping / 30, _LEAST_DAMPING), np.clip(damping * 10, 1e-4, 1e20)
+        )
+        ends.x[rows], ends.misfit[rows], ends.converged[rows] = x, misfit, ~going
+    return ends
+
+
+def _line_search(
+    likelihood: Likelihood, region: Region, x: Floats, step: Floats, misfit: Floats, leeway: Floats
+) -> tuple[Floats, Floats, Flags]:
+    """The first point along each step that fits better, its misfit, and if the step was whole."""
+    # Subtracting and adding x may miss a bound by a rounding error.
+    trial = np.where(step >= region.high - x, region.high, region.clipped(x + step))
+    trial = np.where(step <= region.low - x, region.low, trial)
+    there = likelihood.misfit(trial)
+    whole = there < misfit + leeway
+    x, misfit = np.where(whole[:, None], trial, x), np.where(whole, there, misfit)
+    rows = np.flatnonzero(~whole & (leeway == 0))
+    for length in _STEP_LENGTHS:
+        if not len(rows):
+            break
+        trial = x[rows] + length * step[rows]
+        there = likelihood.take(rows).misfit(trial)
+        better = there < misfit[rows]
+        x[rows[better]], misfit[rows[better]] = trial[better], there[better]
+        rows = rows[~better]
+    return x, misfit, whole

@@ -1,0 +1,96 @@
+"""What the likelihood looks like at an estimate: its bounds, flat directions and covariance."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mpt_core.checks import Floats
+from mpt_core.engine.design import Design
+from mpt_core.engine.region import Region
+from mpt_core.engine.sums import Flags, Indices, blocks
+
+_FLAT = 1e-5  # with this curvature, G² changes by as little over a parameter's whole range
+_ROUNDING = 1e-11
+_INVOLVED = 1e-4  # a parameter that moves less than this along a flat direction is not flat
+
+
+@dataclass(frozen=True)
+class Local:
+    """For each data set. The first three cover every parameter: (S, P)."""
+
+    se: Floats
+    """From the observed information. NaN for a constant, one held by a bound, or a flat one."""
+    on_bound: Flags
+    """On a bound of its range, or tied with another by an order restriction."""
+    flat: Flags
+    """Other values close by fit as well."""
+    tied: Flags
+    """Which of `model.space.orders` hold as equalities."""
+    covariance: Floats
+    """Of the free parameters, with bounds and ties held; 0 along flat directions: (S, F, F)."""
+
+
+def examine(design: Design, counts: Floats, x: Floats) -> Local:
+    """Standard errors and health flags at the estimates `x`."""
+    width = design.width + 4 * len(design.model.parameters) * x.shape[1]
+    parts = [_examine(design.take(b), counts[b], x[b]) for b in blocks(len(x), width)]
+    return Local(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _examine(
+    design: Design, counts: Floats, x: Floats
+) -> tuple[Floats, Flags, Flags, Flags, Floats]:
+    region = Region.of(design.model, len(x))
+    below, above = region.orders.T
+    gradient, hessian, _ = design.likelihood(counts).derivatives(x)
+    held, tied = (x <= region.low) | (x >= region.high), x[:, below] >= x[:, above]
+    gradients = design.gradients(x)
+
+    sizes, directions, least = _principal(hessian, held, tied, region.orders)
+    level = sizes < least
+    covariance = (directions / np.where(level, np.inf, sizes)[:, None]) @ directions.mT
+    flat = _moves(gradients, directions, level)
+    # Where nothing presses against a bound or a tie, a flat ridge may lead away from it.
+    pressed = abs(gradient) > least
+    firm, firmly_tied = held & pressed, tied & pressed[:, below] & pressed[:, above]
+    if len(rows := np.flatnonzero((firm != held).any(1) | (firmly_tied != tied).any(1))):
+        sizes, directions, least = _principal(
+            hessian[rows], firm[rows], firmly_tied[rows], region.orders
+        )
+        flat[rows] |= _moves(gradients[rows], directions, abs(sizes) < least)
+
+    variance = ((gradients @ covariance) * gradients).sum(axis=2)
+    se = np.sqrt(np.where(flat | (variance <= 0), np.nan, variance))
+    for pair, equal in zip(region.orders, tied.T, strict=True):
+        held[:, pair] |= equal[:, None]
+    on_bound = np.zeros_like(flat)
+    on_bound[:, design.sources >= 0] = held[:, design.sources[design.sources >= 0]]
+    if len(products := design.products):
+        values, (low, high) = design.parameters(x)[:, products], design.ranges[products].T
+        on_bound[:, products] = (values <= low) | (values >= high)
+    return se, on_bound & ~flat, flat, tied, covariance
+
+
+def _principal(
+    hessian: Floats, held: Flags, tied: Flags, orders: Indices
+) -> tuple[Floats, Floats, Floats]:
+    """The curvatures and their directions that keep bounds and ties, and the least that counts."""
+    columns = np.arange(held.shape[1])
+    groups = np.broadcast_to(columns, held.shape)
+    for (below, above), equal in zip(orders, tied.T, strict=True):
+        groups = np.where(
+            equal[:, None] & (groups == groups[:, [above]]), groups[:, [below]], groups
+        )
+    members = groups[..., None] == columns
+    basis = (members & ~(members & held[..., None]).any(axis=1, keepdims=True)).astype(float)
+    reduced = basis.mT @ hessian @ basis
+    least = _FLAT + _ROUNDING * abs(reduced).max(axis=(1, 2), initial=0)[:, None]
+    # Unused columns get a curvature, or they would mix with the flat directions.
+    reduced[:, columns, columns] += 1e3 * least * ~basis.any(axis=1)
+    sizes, vectors = np.linalg.eigh(reduced)
+    return sizes, basis @ vectors, least
+
+
+def _moves(gradients: Floats, directions: Floats, chosen: Flags) -> Flags:
+    moved = gradients @ (directions * chosen[:, None])
+    return np.asarray((moved**2).sum(axis=2) > _INVOLVED**2)
