@@ -5,6 +5,18 @@ from mpt_core.data.counts import Counts
 from mpt_core.data.read import read_counts
 from mpt_core.errors import MptError
 from mpt_core.formats.models import parse_model, read_model
+from mpt_core.formats.restrictions import read_restrictions
 from mpt_core.model import Model
+from mpt_core.model.replicate import replicate
 
-__all__ = ["Counts", "Model", "MptError", "catalog", "parse_model", "read_counts", "read_model"]
+__all__ = [
+    "Counts",
+    "Model",
+    "MptError",
+    "catalog",
+    "parse_model",
+    "read_counts",
+    "read_model",
+    "read_restrictions",
+    "replicate",
+]

@@ -13,6 +13,10 @@ _TOKEN = re.compile(
 )
 # What word processors and other programs write for our symbols.
 _SPELLINGS = {"−": "-", "–": "-", "×": "*", "·": "*", "⋅": "*", "**": "^", "≤": "<=", "≥": ">="}
+_HINTS = {
+    ",": " Write decimals with a point, as in 0.5.",
+    "\\": " If it stands for a letter such as ä, save the file as UTF-8.",
+}
 
 
 class Token(NamedTuple):
@@ -28,8 +32,7 @@ def scan(text: str, place: Place = NOWHERE) -> list[Token]:
     tokens = []
     for match in _TOKEN.finditer(text):
         if match.lastgroup is None:
-            hint = " Write decimals with a point, as in 0.5." if match[0] == "," else ""
-            message = f"An equation cannot hold {match[0]!r}.{hint}"
+            message = f"An equation cannot hold {match[0]!r}.{_HINTS.get(match[0], '')}"
             raise MptError(message, place.shifted(match.start()))
         tokens.append(Token(match.lastgroup, _SPELLINGS.get(match[0], match[0]), match.start()))
     return [*tokens, Token("end", "", len(text.rstrip()))]

@@ -2,17 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from mpt_core import limits
 from mpt_core.checks import known
-from mpt_core.errors import MptError, Place
+from mpt_core.errors import Place
 from mpt_core.expr import parse
 from mpt_core.expr.scan import NAME, NUMBER
 from mpt_core.formats.directives import Directives
 from mpt_core.model import Branch, Model, Tree
-from mpt_core.model.expand import Expander, Factors, check_branch_count
+from mpt_core.model.expand import Expander, Factors, check_branch_count, check_parameter_count
 from mpt_core.model.validate import check_tree_sums
 
 
@@ -29,8 +28,7 @@ def expand_all(equations: Sequence[Equation], directives: Directives) -> list[li
     fixed = {*directives.covariates, *directives.rates}
     check_branch_count(len(equations), file)
     used = set(re.findall(rf"{NUMBER}|({NAME})", "\n".join(text for text, _ in equations)))
-    if len(used - fixed - {""}) > limits.PARAMETERS:
-        raise MptError(f"A model may have {limits.PARAMETERS:,} parameters at most.", file)
+    check_parameter_count(len(used - fixed - {""}), file)
     expander, parsed = Expander(fixed), []
     for text, place in equations:
         parsed.append((parse(text, place), place))
@@ -57,13 +55,12 @@ def assemble(
         directives.notes(**notes),
     )
     check_tree_sums(model, tree_places)
-    present = {
-        "parameter": set(model.parameters),
+    model = model.restrict(*directives.restrictions)
+    present: dict[str, Collection[str]] = {
+        "parameter": dict.fromkeys(model.parameters),
         "tree": trees,
-        "category": {label for _, label in labels},
+        "category": dict.fromkeys(label for _, label in labels),
     }
     for kind, name, place in directives.mentions:
         known(kind, name, present[kind], place)
-    if directives.restrictions:
-        model = model.restrict(*(text for text, _ in directives.restrictions))
     return model

@@ -11,17 +11,19 @@ from typing import Any
 
 from mpt_core.checks import known
 from mpt_core.errors import MptError, Place
-from mpt_core.expr import Expr, names, parse, substitute
+from mpt_core.expr import Expr, Number, names, parse, substitute, to_text
 from mpt_core.expr.scan import NAME, NUMBER
+from mpt_core.formats.restrictions import restrictions_in
 from mpt_core.formats.source import Line
-from mpt_core.model.parts import Covariate, Notes
+from mpt_core.model import Covariate, Model, Notes
+from mpt_core.model.restriction import Restriction
 
 _SIGNED = rf"-?{NUMBER}"
 _NAMED = rf"(?P<name>{NAME})\s*(?:=\s*(?P<start>{_SIGNED})\s*)?"
 _RANGE = rf"(?P<whole>whole\s*)?(?:from\s+(?P<low>{_SIGNED})\s*)?(?:to\s+(?P<high>{_SIGNED})\s*)?"
 _WORDS = r"(?::\s*(?P<words>.*))?"
 _FORMULA = r"(?P<formula>(?:[^:\[]|\[[^\]]*\])+)"
-_LABELLED = r"(?P<name>\S+):\s+(?P<words>.*)"
+_LABELLED = r"(?P<name>(?>\[[^\[\]]*\]|\S)+):\s*(?P<words>.*)"
 
 # Each directive's pattern, and an example for error messages.
 _FORMS = {
@@ -46,7 +48,7 @@ class Directives:
     def __init__(self, lines: Iterable[Line]) -> None:
         self.covariates: dict[str, Covariate] = {}
         self.rates: dict[str, Expr] = {}
-        self.restrictions: list[tuple[str, Place]] = []
+        self.restrictions: list[Restriction] = []
         self.mentions: list[tuple[str, str, Place]] = []
         """The kind and name of each thing described, which the equations must then hold."""
         self._notes: dict[str, Any] = {}
@@ -77,7 +79,7 @@ class Directives:
         elif kind == "suggest":
             self._notes["suggestions"] = (*self._notes.get("suggestions", ()), words)
         elif kind == "restrict":
-            self.restrictions.append((words, place.shifted(match.start("words"))))
+            self.restrictions += restrictions_in(words.partition("#")[0], place.shifted(head.end()))
         elif kind == "state":
             self._maps["states"][formula] = words
         elif kind in ("tree", "category"):
@@ -92,7 +94,9 @@ class Directives:
             raise MptError(f"{name} is declared twice.", place)
         if rate is not None:
             for used in names(rate):
-                known("covariate declared above", used, [*self.covariates, *self.rates], place)
+                if used not in self.covariates and used not in self.rates:
+                    message = f"A rate is made of covariates. Above it, add: #! covariate {used}"
+                    raise MptError(message, place)
             self.rates[name] = substitute(rate, self.rates)
         elif kind == "covariate":
             low, high = float(parts["low"] or -math.inf), float(parts["high"] or math.inf)
@@ -103,7 +107,7 @@ class Directives:
             self.mentions.append((kind, name, place))
         if parts["words"]:
             self._maps["meanings"][name] = parts["words"]
-        if parts.get("start"):
+        if parts.get("start") is not None:
             try:
                 self._maps["starts"][name] = float(allowed.checked(float(parts["start"])))
             except MptError as error:
@@ -113,3 +117,37 @@ class Directives:
 def is_directive(line: Line) -> bool:
     """Whether the line is one of ours. A row such as `#!!!` is an ordinary comment."""
     return not line.code and bool(re.match(r"!\s*[A-Za-z]", line.comment or ""))
+
+
+def write_directives(model: Model) -> list[str]:
+    """The lines that declare everything in the model but its equations."""
+    notes = model.notes
+
+    def declared(kind: str, name: str, detail: str = "") -> str:
+        start = f" = {to_text(Number(notes.starts[name]))}" if name in notes.starts else ""
+        meaning = f": {notes.meanings[name]}" if name in notes.meanings else ""
+        return f"{kind} {name}{start}{detail}{meaning}"
+
+    prose = {"title": notes.title, "about": notes.about, "citation": notes.citation}
+    described = [
+        name for name in model.parameters if name in notes.starts or name in notes.meanings
+    ]
+    written = [
+        *(f"{kind}: {words}" for kind, words in prose.items() if words),
+        *(declared("parameter", name) for name in described),
+        *(declared("covariate", c.name, _range_text(c)) for c in model.covariates),
+        *(declared("rate", name, f" = {to_text(rate)}") for name, rate in model.rates.items()),
+        *(f"tree {name}: {words}" for name, words in notes.trees.items()),
+        *(f"state {to_text(factor)}: {words}" for factor, words in notes.states.items()),
+        *(f"category {name}: {words}" for name, words in notes.categories.items()),
+        *(f"restrict {restriction}" for restriction in model.restrictions),
+        *(f"suggest {suggestion}" for suggestion in notes.suggestions),
+    ]
+    return [f"#! {' '.join(line.splitlines())}" for line in written]
+
+
+def _range_text(covariate: Covariate) -> str:
+    words = ["whole"] if covariate.whole else []
+    for word, end in (("from", covariate.low), ("to", covariate.high)):
+        words += [word, to_text(Number(float(end)))] if math.isfinite(end) else []
+    return ", " + " ".join(words) if words else ""

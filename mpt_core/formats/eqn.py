@@ -3,26 +3,99 @@
 import re
 from collections.abc import Sequence
 
-from mpt_core.errors import MptError
+from mpt_core.errors import MptError, Place
+from mpt_core.expr import parse, to_text
+from mpt_core.expr.scan import NAME
 from mpt_core.formats.assemble import Equation, assemble, expand_all
-from mpt_core.formats.directives import Directives
+from mpt_core.formats.directives import Directives, write_directives
 from mpt_core.formats.source import Line
 from mpt_core.model import Model
+from mpt_core.model.expand import check_branch_count
 
-_ROW = re.compile(r"\s*(\S+)\s+(\S+)\s+(\S.*)")
+# A spreadsheet or R saves the three columns between quotes, commas or semicolons.
+_GAP = r'[\s,;"]'
+_LABEL = r'((?:\[[^][]*\]|[^\s,;"])++)'
+_ROW = re.compile(rf'{_GAP}*+{_LABEL}{_GAP}++{_LABEL}{_GAP}++(.*[^\s,;"])')
+_COUNT = re.compile(rf"{_GAP}*+([0-9]{{1,9}}){_GAP}*+")
+_RULE = re.compile(r'[\s,;"=_*-]*')
+# Two operands with no operator between them, which no equation alone holds.
+_COLUMNS = re.compile(rf"[\w)\]']{_GAP}++[\w(.]")
+_HEADINGS = 5  # lines above the first equation
+
+
+def looks_like_eqn(lines: Sequence[Line]) -> bool:
+    """Whether most lines hold columns, and not an equation alone."""
+    rows = [line.code for line in lines if not _RULE.fullmatch(line.code)][:200]
+    if rows and _stated_count(rows[0]) not in (None, 0, 1):
+        return True
+    return 2 * sum(bool(_COLUMNS.search(re.sub(r"\[[^][]*\]", "", r))) for r in rows) > len(rows)
 
 
 def read_eqn(lines: Sequence[Line]) -> Model:
     """The model in the lines of an EQN file."""
-    directives = Directives(lines)
-    rows = [line for line in lines if line.code]
-    if rows[0].code.strip().isdecimal():
-        rows = rows[1:]
+    rows = [line for line in lines if not _RULE.fullmatch(line.code)]
+    check_branch_count(len(rows) - _HEADINGS, Place(rows[0].place.file))
+    directives, start = Directives(lines), _first_equation(rows)
     labels, equations = [], []
-    for row in rows:
-        if not (match := _ROW.fullmatch(row.code)):
-            raise MptError("Expected a tree, a category and an equation.", row.place)
+    for row in rows[start:]:
+        if not (match := _ROW.match(row.code)):
+            message = "Expected a tree, a category and an equation, as in: old hit D"
+            raise MptError(message, row.place)
         labels.append((match[1], match[2]))
         equations.append(Equation(match[3], row.place.shifted(match.start(3))))
-    places = [equation.place for equation in equations]
-    return assemble(labels, expand_all(equations, directives), places, directives)
+    title, remarks = "", []
+    for row in rows[:start]:
+        if (count := _stated_count(row.code)) is None:
+            if not re.match(rf"{_GAP}*trees?{_GAP}+cat", row.code, flags=re.IGNORECASE):
+                title = title or row.code.strip(' \t,;"')
+        elif count != len(equations):
+            remarks.append(
+                f"{row.place} announces {count:,} equations, but {len(equations):,} follow. "
+                "All of them were read."
+            )
+    branches, places = expand_all(equations, directives), [place for _, place in equations]
+    return assemble(labels, branches, places, directives, title=title, remarks=tuple(remarks))
+
+
+def write_eqn(model: Model) -> str:
+    """An EQN file that `read_eqn` reads back as the same model."""
+    rows = [(tree.name, b.category, b.probability) for tree in model.trees for b in tree.branches]
+    trees, labels = (max(len(row[column]) for row in rows) for column in (0, 1))
+    # Some programs skip the first line unread, and others need it to be the count.
+    written = [str(len(rows)), *write_directives(model)]
+    written += ["#! columns: in order"] if model.notes.in_data_order else []
+    written += [f"{tree:{trees}} {label:{labels}} {to_text(path)}" for tree, label, path in rows]
+    return "\n".join(written) + "\n"
+
+
+def _stated_count(text: str) -> int | None:
+    match = _COUNT.fullmatch(text)
+    return int(match[1]) if match else None
+
+
+def _first_equation(rows: Sequence[Line]) -> int:
+    """How many rows are a count, a title or a header.
+
+    "Source monitoring model" has the shape of an equation. But a real one shares its tree or its
+    parameters with the rows below, and to drop one would leave a tree that does not sum to 1.
+    """
+    for position, row in enumerate(rows[:_HEADINGS]):
+        if not (match := _ROW.match(row.code)):
+            continue
+        below = [m for line in rows[position + 1 :] if (m := _ROW.match(line.code))]
+        used_below = set(re.findall(NAME, "\n".join(other[3] for other in below)))
+        used, formula = set(re.findall(NAME, match[3])), match[3]
+        if any(other[1] == match[1] for other in below):
+            if used & used_below or not used or re.search(r"[*(]", formula):
+                return position
+        elif not below or formula == "1" or (used and used <= used_below and _parses(formula)):
+            return position
+    return min(_HEADINGS, len(rows)) - 1
+
+
+def _parses(text: str) -> bool:
+    try:
+        parse(text)
+    except MptError:
+        return False
+    return True

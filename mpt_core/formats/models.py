@@ -1,21 +1,34 @@
 """Reads a model in any form, which is recognised from the content."""
 
+import os
+import re
 from pathlib import Path
 
-from mpt_core.formats.eqn import read_eqn
-from mpt_core.formats.source import FilePath, as_text, lines, read_bytes
+from mpt_core.checks import known
+from mpt_core.errors import MptError, Place
+from mpt_core.formats.category_text import read_category_text
+from mpt_core.formats.eqn import looks_like_eqn, read_eqn
+from mpt_core.formats.source import FilePath, lines, read_bytes
 from mpt_core.model import Model
 
 
 def parse_model(content: str | bytes, name: str = "model") -> Model:
-    """The model in a text or an uploaded file. Errors call it `name`."""
-    return read_eqn(lines(as_text(content, name), name))
+    """The model in a text or an uploaded file: EQN, MPTinR or bmm. Errors call it `name`."""
+    found = lines(content, name)
+    if not any(line.code for line in found):
+        raise MptError("There are no equations here.", Place(name))
+    return read_eqn(found) if looks_like_eqn(found) else read_category_text(found)
 
 
-def read_model(source: FilePath) -> Model:
-    """The model in a file, or the catalog's model of that name."""
-    from mpt_core import catalog
+def read_model(source: FilePath | Model) -> Model:
+    """The model in a file, or the built-in model of that name."""
+    from mpt_core import catalog  # which reads its files with `parse_model`
 
-    if source in catalog.names() and not Path(source).is_file():
-        return catalog.model(str(source))
-    return parse_model(read_bytes(source), Path(source).name)
+    if isinstance(source, Model):
+        return source
+    name = os.fspath(source)
+    if "\n" in name:
+        raise MptError("read_model takes a file's name. For a model's text, use parse_model.")
+    if re.fullmatch(r"[\w -]{1,60}", name) and not Path(name).is_file():
+        return catalog.model(known("file or built-in model", name, catalog.names()))
+    return parse_model(read_bytes(name), Path(name).name)

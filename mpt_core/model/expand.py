@@ -165,6 +165,12 @@ def check_branch_count(count: float, place: Place) -> None:
         )
 
 
+def check_parameter_count(count: int, place: Place) -> None:
+    """Refuse a model of more parameters than the limit."""
+    if count > limits.PARAMETERS:
+        raise MptError(f"A model may have {limits.PARAMETERS:,} parameters at most.", place)
+
+
 def _capped(branches: float, factors: float) -> tuple[float, float]:
     return min(branches, 2.0 * limits.BRANCHES), min(factors, 2.0 * limits.FACTORS)
 

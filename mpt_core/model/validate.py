@@ -1,13 +1,14 @@
 """Checks that each tree's probabilities sum to 1, whatever the parameters are."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from mpt_core.checks import Floats, listed
 from mpt_core.errors import NOWHERE, MptError, Place
-from mpt_core.expr import Name, evaluate_all, names
+from mpt_core.expr import Expr, Name, evaluate_all, names
 from mpt_core.model.model import Model
 from mpt_core.model.parts import Covariate, Tree
 
@@ -21,11 +22,10 @@ def check_tree_sums(model: Model, places: Mapping[str, Place]) -> None:
     values = {name: random.uniform(0.1, 0.9, _POINTS) for name in model.parameters}
     for point in values.values():
         point[0] = 0.5
-    for covariate in model.covariates:
-        # Covariates may be tied to each other, and then only their start values surely fit.
-        start = model.notes.starts.get(covariate.name)
-        values[covariate.name] = np.full(_POINTS, _typical(covariate) if start is None else start)
-    for tree, branches in zip(model.trees, branch_probabilities(model, values), strict=True):
+    for name, value in typical_covariates(model.covariates, model.notes.starts).items():
+        values[name] = np.full(_POINTS, value)
+    chances = branch_probabilities(model.trees, model.rates, values)
+    for tree, branches in zip(model.trees, chances, strict=True):
         sums = np.broadcast_to(sum(branches), _POINTS)
         if (wrong := ~(abs(sums - 1) <= TOLERANCE)).any():
             point = int(wrong.argmax())
@@ -34,15 +34,25 @@ def check_tree_sums(model: Model, places: Mapping[str, Place]) -> None:
             raise MptError(message, places.get(tree.name, NOWHERE))
 
 
-def branch_probabilities(model: Model, values: Mapping[str, Floats]) -> list[list[Floats]]:
-    """Tree by tree, the probability of each branch."""
-    factors = list({f: None for tree in model.trees for b in tree.branches for f in b.factors})
-    value = dict(zip(factors, evaluate_all(map(model.resolve, factors), values), strict=True))
+def branch_probabilities(
+    trees: Sequence[Tree], rates: Mapping[str, Expr], values: Mapping[str, Any]
+) -> list[list[Floats]]:
+    """Tree by tree, the probability of each branch, before any restriction."""
+    factors = list({f: None for tree in trees for b in tree.branches for f in b.factors})
+    values = {**values, **dict(zip(rates, evaluate_all(rates.values(), values), strict=True))}
+    value = dict(zip(factors, evaluate_all(factors, values), strict=True))
     with np.errstate(all="ignore"):
         return [
             [math.prod(value[factor] for factor in branch.factors) for branch in tree.branches]
-            for tree in model.trees
+            for tree in trees
         ]
+
+
+def typical_covariates(
+    covariates: Iterable[Covariate], starts: Mapping[str, float]
+) -> dict[str, float]:
+    """A design to check a model in. Covariates may be tied, so start values come first."""
+    return {c.name: starts.get(c.name, _typical(c)) for c in covariates}
 
 
 def _typical(covariate: Covariate) -> float:

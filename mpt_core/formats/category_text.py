@@ -1,0 +1,105 @@
+"""The text form of MPTinR and bmm: a category a line, and a blank line after each tree.
+
+bmm names each category in a comment, `D + (1-D)*g  # hit`. MPTinR leaves them unnamed.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from mpt_core.expr import Expr, names, to_text, total
+from mpt_core.formats.assemble import Equation, assemble, expand_all
+from mpt_core.formats.directives import Directives, is_directive, write_directives
+from mpt_core.formats.source import Line
+from mpt_core.model import Branch, Model, Tree
+from mpt_core.model.expand import Factors
+from mpt_core.model.validate import TOLERANCE, branch_probabilities, typical_covariates
+
+
+@dataclass
+class _Block:
+    """The lines of one tree, and the comment above them."""
+
+    heading: str
+    lines: list[Line] = field(default_factory=list)
+
+
+def read_category_text(lines: Sequence[Line]) -> Model:
+    """The model in the lines of an MPTinR or bmm text."""
+    directives = Directives(lines)
+    rows = [line for line in lines if line.code]
+    branches = expand_all([Equation(row.code, row.place) for row in rows], directives)
+    blocks = _blocks(lines, _chances(branches, directives))
+    trees = [_tree_name(block.heading) for block in blocks]
+    if not all(trees) or len(set(trees)) < len(trees):
+        trees = [str(number) for number in range(1, len(blocks) + 1)]
+    labels = [
+        (tree, _label(line.comment or ""))
+        for tree, block in zip(trees, blocks, strict=True)
+        for line in block.lines
+    ]
+    if not all(label for _, label in labels):
+        labels = [(tree, str(number)) for number, (tree, _) in enumerate(labels, start=1)]
+    in_order = len(set(labels)) == len(labels)
+    return assemble(labels, branches, [r.place for r in rows], directives, in_data_order=in_order)
+
+
+def write_category_text(model: Model) -> str:
+    """A text that MPTinR and bmm both read: the names are comments to the one."""
+    blocks = ["\n".join(write_directives(model))]
+    for tree in model.trees:
+        sums = category_sums(tree)
+        numbered = all(label.isdecimal() for label in sums)  # then a label is a data column's place
+        order = sorted(sums, key=lambda label: label.zfill(20)) if numbered else sums
+        written = [f"{to_text(sums[label])}  # {label}" for label in order]
+        blocks.append("\n".join([f"# {tree.name}", *written]))
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def category_sums(tree: Tree) -> dict[str, Expr]:
+    """The sum of the branches of each of a tree's category labels."""
+    paths: dict[str, list[Expr]] = {}
+    for branch in tree.branches:
+        paths.setdefault(branch.category, []).append(branch.probability)
+    return {label: total(terms) for label, terms in paths.items()}
+
+
+def _chances(branches: Sequence[list[Factors]], directives: Directives) -> list[float]:
+    """Each line's probability, with every parameter at one half."""
+    trees = [Tree("", tuple(Branch("", factors) for factors in paths)) for paths in branches]
+    values = dict.fromkeys(names(*{f for paths in branches for path in paths for f in path}), 0.5)
+    values |= typical_covariates(directives.covariates.values(), directives.notes().starts)
+    return [float(sum(paths)) for paths in branch_probabilities(trees, directives.rates, values)]
+
+
+def _blocks(lines: Sequence[Line], chances: Sequence[float]) -> list[_Block]:
+    """Split the lines into trees.
+
+    A comment line ends a tree for MPTinR and not for bmm, so here it ends one that is complete.
+    """
+    blocks: list[_Block] = []
+    remaining, heading, ended, so_far = iter(chances), "", True, 0.0
+    for line in lines:
+        if line.code:
+            if ended:
+                blocks.append(_Block(heading))
+                so_far = 0.0
+            blocks[-1].lines.append(line)
+            heading, ended, so_far = "", False, so_far + next(remaining)
+        elif line.comment is None:
+            heading, ended = "", True
+        elif not is_directive(line):
+            heading, ended = line.comment, ended or so_far >= 1 - TOLERANCE
+    return blocks
+
+
+def _tree_name(heading: str) -> str:
+    """The name in a comment of one word, such as "# Lures:" or "# 1:AA1"."""
+    name = re.sub(r"^[0-9]+:", "", heading.strip("#: \t")).strip()
+    return name if name == _label(name) and re.search(r"\w", name) else ""
+
+
+def _label(comment: str) -> str:
+    """A comment as a label that an EQN file can hold too."""
+    gaps = r'(\[[^][#]*\])|[\s,;"#]+'
+    return re.sub(gaps, lambda found: found[1] or "_", comment.strip("# \t")).strip("_")

@@ -1,0 +1,33 @@
+"""Restriction files, as MPTinR and TreeBUGS read them: one restriction a line."""
+
+import re
+from pathlib import Path
+
+from mpt_core.errors import MptError, Place
+from mpt_core.formats.source import FilePath, lines, read_bytes
+from mpt_core.model import Model
+from mpt_core.model.restriction import Restriction
+
+
+def parse_restrictions(content: str | bytes, model: Model, name: str = "restrictions") -> Model:
+    """The model with the restrictions in a text or an uploaded file. Errors call it `name`."""
+    found = [r for line in lines(content, name) for r in restrictions_in(line.code, line.place)]
+    return model.restrict(*found)
+
+
+def read_restrictions(path: FilePath, model: Model) -> Model:
+    """The model with the restrictions in a file."""
+    return parse_restrictions(read_bytes(path), model, Path(path).name)
+
+
+def restrictions_in(text: str, place: Place) -> list[Restriction]:
+    """The restrictions on one line, which semicolons divide. Quotes around each are skipped."""
+    parts = re.finditer(r'(?:\[[^][]*\]|[^;"])+', text)
+    return [Restriction.parse(p[0], place.shifted(p.start())) for p in parts if p[0].strip(" \t,")]
+
+
+def write_restrictions(model: Model) -> str:
+    """The text of a restriction file."""
+    if not model.restrictions:
+        raise MptError("This model has no restrictions to write.")
+    return "".join(f"{restriction}\n" for restriction in model.restrictions)
