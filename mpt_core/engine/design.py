@@ -15,7 +15,7 @@ from mpt_core.engine.polynomials import FLOOR, NEVER, TINY, Point, Polynomials
 from mpt_core.engine.sums import Flags, Indices
 from mpt_core.engine.terms import terms_of
 from mpt_core.errors import MptError
-from mpt_core.expr import Name, evaluate_all, names
+from mpt_core.expr import Expr, Name, evaluate_all, names
 from mpt_core.model.model import Model, Values
 
 _ROUNDING = 1e-12
@@ -38,7 +38,8 @@ class Design:
         given = model.covariate_values(covariates or {})
         arrays = np.broadcast_arrays(np.ones((1, 1)), *given.values())
         self.covariates = dict(zip(given, arrays[1:], strict=True))
-        self.sets, self.rows = arrays[0].shape
+        self.sets: int = arrays[0].shape[0]
+        self.rows: int = arrays[0].shape[1]
         sizes = [part.stop - part.start for part in model.tree_slices.values()]
         self.tree_of = np.repeat(np.arange(len(sizes)), sizes)
         self._tree_starts = [part.start for part in model.tree_slices.values()]
@@ -93,7 +94,9 @@ class Design:
     def sources(self) -> Indices:
         """For each parameter, the free one that it equals; -1 for a constant or a product."""
         model = self.model
-        column = {Name(name): index for index, name in enumerate(model.free_parameters)}
+        column: dict[Expr, int] = {
+            Name(name): index for index, name in enumerate(model.free_parameters)
+        }
         formulas = [model.definitions.get(name, Name(name)) for name in model.parameters]
         return np.array([column.get(formula, -1) for formula in formulas], dtype=np.intp)
 

@@ -45,6 +45,8 @@ def _examine(
     gradient, hessian, _ = design.likelihood(counts).derivatives(x)
     held, tied = (x <= region.low) | (x >= region.high), x[:, below] >= x[:, above]
     gradients = design.gradients(x)
+    # A parameter with neither slope nor curvature is on its bound by chance.
+    held &= abs(gradient) + abs(hessian.diagonal(axis1=1, axis2=2)) > _FLAT
 
     sizes, directions, least = _principal(hessian, held, tied, region.orders)
     level = sizes < least

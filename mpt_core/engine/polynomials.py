@@ -87,7 +87,7 @@ class Point:
 
     def rates(self) -> Floats:
         """The derivative of each factor's logarithm."""
-        rates = 1 / self.factors
+        rates: Floats = 1 / self.factors
         rates[self.of.free :] *= -1
         return rates
 

@@ -1,13 +1,14 @@
 """A fixed sparse matrix, without the import time of scipy.sparse."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from mpt_core.checks import Floats
 
 Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
+_BLOCK = 1_000_000  # numbers in the working arrays of one block
 _DENSE_GAIN = 40  # a dense product does about this many entries in the time of one gathered
 
 
@@ -15,7 +16,7 @@ class Sums:
     """Adds weighted rows of an array into other rows: `out[target] += weight * rows[source]`."""
 
     def __init__(
-        self, target: Indices, source: Indices, shape: tuple[int, int], weight: ArrayLike = 1.0
+        self, target: Indices, source: Indices, shape: tuple[int, int], weight: Indices | int = 1
     ) -> None:
         self.size = shape[0]
         weights = np.ones(len(target)) * weight
@@ -54,6 +55,3 @@ def blocks(count: int, width: int) -> list[slice]:
     """Slices of `count` items, each needing `width` numbers, that keep memory small and flat."""
     size = max(1, _BLOCK // max(width, 1))
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
-
-
-_BLOCK = 1_000_000
