@@ -2,8 +2,8 @@
 
 from mpt_core import catalog
 from mpt_core.data.counts import Counts
-from mpt_core.data.read import read_counts
 from mpt_core.errors import MptError
+from mpt_core.formats.data_files import read_counts
 from mpt_core.formats.models import parse_model, read_model
 from mpt_core.formats.restrictions import read_restrictions
 from mpt_core.model import Model

@@ -1,7 +1,9 @@
 """Counts that have been matched to a model."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,7 +20,8 @@ class Match:
     """How a table was read, to show to the user."""
 
     layout: str = "wide"
-    """One of "wide", "long" (a row per count), "trials" (a row per response) and "mdt"."""
+    """What a row held: every count ("wide"), one tree's ("trees"), one count ("long" and "mdt")
+    or one response ("trials")."""
     columns: Mapping[str, str] = field(default_factory=dict)
     """Where each category and covariate was found."""
     remarks: tuple[str, ...] = ()
@@ -66,7 +69,13 @@ class Counts:
         for name in self.conditions:
             level = self.labels[name][row]
             parts.append(level if level[:1].isalpha() else f"{name} {level}")
-        return ", ".join(parts) or f"row {row + 1 if self.numbers is None else self.numbers[row]}"
+        if not parts or not (self.person or self._one_row_per_condition):
+            parts.insert(0, f"row {row + 1 if self.numbers is None else self.numbers[row]}")
+        return ", ".join(parts)
+
+    @cached_property
+    def _one_row_per_condition(self) -> bool:
+        return len(first_rows(self.groups(*self.conditions))) == len(self)
 
     def select(self, rows: ArrayLike | slice) -> "Counts":
         """The rows at these positions, or where a mask is true."""
@@ -89,6 +98,12 @@ class Counts:
         present = [*self.labels, *self.covariates]
         alike = [other for other in present if other.casefold() == name.casefold()]
         return alike[0] if len(alike) == 1 else known("column", name, present)
+
+    def with_person(self, column: str) -> "Counts":
+        """The same counts, with people told apart by this label; by none if it is empty."""
+        person = known("column", self.column_name(column), self.labels) if column else None
+        others = tuple(name for name in self.conditions if name != person)
+        return replace(self, person=person, conditions=others)
 
     def groups(self, *by: str) -> Indices:
         """Each row's group, numbered from 0 in order of appearance, by the named columns."""
@@ -126,11 +141,23 @@ class Counts:
         return replace(self, conditions=tuple(differ))
 
 
+class Positions(dict[Any, int]):
+    """Numbers cells in order of first appearance."""
+
+    def __missing__(self, cell: Any) -> int:
+        self[cell] = position = len(self)
+        return position
+
+    def of(self, cells: Sequence[Any]) -> NDArray[np.int32]:
+        """The number of each cell."""
+        return np.fromiter(map(self.__getitem__, cells), np.int32, len(cells))
+
+
 def factorize(cells: Iterable[Any]) -> tuple[Indices, list[Any]]:
     """Each cell's position among the distinct ones, and those in order of appearance."""
     cells = cells.tolist() if isinstance(cells, np.ndarray) else list(cells)
-    positions = {cell: position for position, cell in enumerate(dict.fromkeys(cells))}
-    return np.fromiter(map(positions.__getitem__, cells), np.intp, len(cells)), list(positions)
+    positions = Positions()
+    return positions.of(cells).astype(np.intp), list(positions)
 
 
 def group_numbers(columns: Sequence[Iterable[Any]], rows: int) -> Indices:
@@ -149,6 +176,9 @@ def first_rows(groups: Indices) -> Indices:
 
 def cell_text(cell: object) -> str:
     """A cell as a spreadsheet shows it: 3.0 is "3", and nothing is ""."""
-    if isinstance(cell, float):
-        return "" if cell != cell else repr(float(cell)).removesuffix(".0")
+    if isinstance(cell, str):
+        # The apostrophe with which we, and spreadsheets, keep text from being a formula.
+        return cell.strip().removeprefix("'") if cell[1:2] in tuple("=+-@") else cell.strip()
+    if isinstance(cell, float | np.floating):
+        return "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0")
     return "" if cell is None else str(cell).strip()

@@ -44,7 +44,8 @@ def assemble(
     **notes: Any,
 ) -> Model:
     """The model, from each equation's (tree, category), branches and place."""
-    trees, tree_places = defaultdict(list), dict[str, Place]()
+    trees: dict[str, list[Branch]] = defaultdict(list)
+    tree_places: dict[str, Place] = {}
     for (tree, category), paths, place in zip(labels, branches, places, strict=True):
         trees[tree] += [Branch(category, factors) for factors in paths]
         tree_places.setdefault(tree, Place(place.file, place.line))

@@ -58,7 +58,8 @@ class Directives:
 
     def notes(self, **defaults: Any) -> Notes:
         """The words and start values that were declared, over the `defaults`."""
-        return Notes(**(defaults | self._notes | self._maps))
+        fields: dict[str, Any] = defaults | self._notes | self._maps
+        return Notes(**fields)
 
     def _read(self, text: str, place: Place) -> None:
         head = re.match(r"\s*#!\s*(\w*)\s*", text)

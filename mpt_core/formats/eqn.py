@@ -60,7 +60,7 @@ def read_eqn(lines: Sequence[Line]) -> Model:
 def write_eqn(model: Model) -> str:
     """An EQN file that `read_eqn` reads back as the same model."""
     rows = [(tree.name, b.category, b.probability) for tree in model.trees for b in tree.branches]
-    trees, labels = (max(len(row[column]) for row in rows) for column in (0, 1))
+    trees, labels = (max(len(pair[part]) for pair in model.category_names) for part in (0, 1))
     # Some programs skip the first line unread, and others need it to be the count.
     written = [str(len(rows)), *write_directives(model)]
     written += ["#! columns: in order"] if model.notes.in_data_order else []

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mpt_core.checks import Floats, listed
+from mpt_core.checks import listed
 from mpt_core.errors import NOWHERE, MptError, Place
 from mpt_core.expr import Expr, Name, evaluate_all, names
 from mpt_core.model.model import Model
@@ -20,8 +20,8 @@ def check_tree_sums(model: Model, places: Mapping[str, Place]) -> None:
     """Refuse a model with a tree that does not sum to 1, saying which and by how much."""
     random = np.random.default_rng(0)
     values = {name: random.uniform(0.1, 0.9, _POINTS) for name in model.parameters}
-    for point in values.values():
-        point[0] = 0.5
+    for points in values.values():
+        points[0] = 0.5  # the easiest point to check by hand
     for name, value in typical_covariates(model.covariates, model.notes.starts).items():
         values[name] = np.full(_POINTS, value)
     chances = branch_probabilities(model.trees, model.rates, values)
@@ -36,7 +36,7 @@ def check_tree_sums(model: Model, places: Mapping[str, Place]) -> None:
 
 def branch_probabilities(
     trees: Sequence[Tree], rates: Mapping[str, Expr], values: Mapping[str, Any]
-) -> list[list[Floats]]:
+) -> list[list[Any]]:
     """Tree by tree, the probability of each branch, before any restriction."""
     factors = list({f: None for tree in trees for b in tree.branches for f in b.factors})
     values = {**values, **dict(zip(rates, evaluate_all(rates.values(), values), strict=True))}

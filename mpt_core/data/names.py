@@ -1,0 +1,67 @@
+"""Finds the category, tree or covariate that a text in the data stands for."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterable, Iterator
+from typing import NamedTuple
+
+from mpt_core.model import Model
+
+
+class Found(NamedTuple):
+    """What a text may stand for, as positions. A lower `looseness` is a closer match."""
+
+    positions: frozenset[int]
+    looseness: int
+
+
+def loose(text: str) -> str:
+    """The text without differences of case and punctuation: "Hit [few]" is "hit_few"."""
+    return re.sub(r"[\s_.:/\[\]()]+|-(?=\w)", "_", _caseless(text)).strip("_")
+
+
+def _caseless(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+class Names:
+    """Looks a text up as it is written, then in any case, then loosely, then among aliases."""
+
+    def __init__(self, names: Iterable[str], aliases: Iterable[tuple[str, int]] = ()) -> None:
+        own = [(name, position) for position, name in enumerate(names)]
+        self._stages: list[tuple[Callable[[str], str], dict[str, set[int]]]] = []
+        for key, pairs in ((str, own), (_caseless, own), (loose, own), (loose, aliases)):
+            index = defaultdict(set)
+            for text, position in pairs:
+                index[key(text)].add(position)
+            self._stages.append((key, index))
+
+    def find(self, text: str, among: Container[int] | None = None) -> Found:
+        """The closest matches of the text, perhaps among some positions; none if it is unknown."""
+        for looseness, (key, index) in enumerate(self._stages):
+            matches = index.get(spelling, ()) if (spelling := key(text)) else ()
+            if found := frozenset(p for p in matches if among is None or p in among):
+                return Found(found, looseness)
+        return Found(frozenset(), len(self._stages))
+
+
+def category_names(model: Model) -> Names:
+    """The model's categories. A label that trees share finds all its categories."""
+
+    def aliases() -> Iterator[tuple[str, int]]:
+        for position, (tree, label) in enumerate(model.category_names):
+            spellings = [label, f"{tree}:{label}", model.notes.categories.get(label, "")]
+            if label.isdecimal():  # R and SPSS allow no name to start with a digit
+                spellings += [f"{stem}{label}" for stem in ("x", "cat", "cat_", "category_")]
+            elif not tree.isdecimal():  # in the tree A, the response "new" is A_new
+                spellings += [label.removeprefix(tree), tree + label]
+            yield from ((spelling, position) for spelling in spellings)
+
+    return Names(model.categories, aliases())
+
+
+def tree_names(model: Model) -> Names:
+    """The model's trees, by name or by description."""
+    described = [(model.notes.trees.get(tree.name, ""), i) for i, tree in enumerate(model.trees)]
+    return Names((tree.name for tree in model.trees), described)

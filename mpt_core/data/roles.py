@@ -1,0 +1,100 @@
+"""Tells what the columns without counts are for: who responded, and in which condition."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from mpt_core.data.counts import Indices, factorize
+from mpt_core.data.names import loose
+from mpt_core.data.table import Column, Table
+
+_NUMBERED = r"(?:_?(?:id|nr|no|num|number|code|name|label))?"
+_PERSON = re.compile(
+    r"(?:id|pid|sid|uid|ppn?|ppt|vpn?|sub|subj|sbj|subjects?|participants?|person|people|case"
+    rf"|proband|versuchsperson|respondent|observer|student|child|worker|user|prolific_p){_NUMBERED}"
+    r"|name|code"
+)
+_CONDITION = re.compile(
+    r".*(?:cond|group|grp|gruppe|bedingung|treatment|experiment|session|instruction).*"
+    r"|exp|study|lag|load|delay|task|phase|wave|set_?size|data_?set"
+)
+# What describes a person, one trial or the counts themselves, and so is no condition.
+_INCIDENTAL = re.compile(
+    r"age|alter|sex|gender|geschlecht|hand(?:edness)?|education|iq|date|notes?|comments?|remarks?"
+    r"|n|n_.*|.*totals?|sum|.*trials?(?:_?(?:id|nr|no|num|number|index))?|rts?|.*_rt|rt_.*"
+    rf"|.*time|latency|(?:item|word|stimulus|statement|block|list|row){_NUMBERED}|index"
+    r"|acc|accuracy|correct|error|score|confidence|rating|resp|response|answer|key"
+    r"|prop|proportion|percent|percentage"
+)
+_FEW_TEXTS, _FEW_NUMBERS = 12, 6
+
+
+def is_person(name: str) -> bool:
+    """Whether a column of this name tells people apart."""
+    return bool(_PERSON.fullmatch(loose(name)))
+
+
+def is_condition(name: str) -> bool:
+    """Whether a column of this name is a condition, whatever it holds."""
+    return bool(_CONDITION.fullmatch(loose(name)))
+
+
+def find_person(table: Table, spare: Sequence[int], *, wide: bool) -> int | None:
+    """The column that tells people apart: by its name, or else by holding many different names."""
+    if named := [i for i in spare if is_person(table.columns[i].name)]:
+        # "id" may number the rows, where "subject" repeats.
+        varied = [i for i in named if len(table.columns[i].levels) > 1] or named
+        return min(varied, key=lambda i: len(table.columns[i].levels))
+    for position in spare if wide else ():
+        column = table.columns[position]
+        if is_condition(column.name) or _INCIDENTAL.fullmatch(loose(column.name)):
+            continue
+        many = len(column.levels) > _FEW_TEXTS and "" not in column.levels
+        if many and not table.is_numeric(column):
+            return position
+    return None
+
+
+def find_conditions(
+    table: Table, spare: Sequence[int], person: int | None, *, trials: bool
+) -> list[int]:
+    """The columns that look like conditions. One that only repeats another is left out."""
+    found: list[int] = []
+    for position in sorted(spare, key=lambda i: not is_condition(table.columns[i].name)):
+        column = table.columns[position]
+        if position == person or len(column.levels) < 2:
+            continue
+        named = is_condition(column.name)
+        if not named and not _like_condition(table, column, person is not None, trials):
+            continue
+        if not any(determines(table.columns[other].codes, column) for other in found):
+            found.append(position)
+    return sorted(found)
+
+
+def determines(groups: Indices | np.ndarray, column: Column) -> bool:
+    """Whether the column has one value in each group of rows."""
+    value = np.zeros(groups.max() + 1, column.codes.dtype)
+    value[groups] = column.codes
+    return bool((value[groups] == column.codes).all())
+
+
+def combined(columns: Sequence[Column], rows: int) -> Indices:
+    """Each row's group, numbered in order of appearance. A group agrees in every column."""
+    groups = np.zeros(rows, np.intp)
+    for column in columns:
+        groups = factorize(groups * len(column.levels) + column.codes)[0]
+    return groups
+
+
+def _like_condition(table: Table, column: Column, has_person: bool, trials: bool) -> bool:
+    if _INCIDENTAL.fullmatch(loose(column.name)):
+        return False
+    sizes, numeric = np.bincount(column.codes), table.is_numeric(column)
+    if len(sizes) > (_FEW_NUMBERS if numeric else _FEW_TEXTS):
+        return not trials and sizes.min() == sizes.max() > 2  # a balanced design
+    if sizes.max() == 1:  # a few rows of totals, unless they are people or merely numbered
+        numbering = column.levels == [str(n) for n in range(1, len(sizes) + 1)]
+        return not has_person and not numbering and (not numeric or bool(column.name))
+    return not numeric or sizes.min() > 1

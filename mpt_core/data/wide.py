@@ -1,0 +1,90 @@
+"""Tables with a column per category. A row holds every tree, or the one that it names."""
+
+from difflib import get_close_matches
+
+import numpy as np
+
+from mpt_core.checks import Floats, listed
+from mpt_core.data import roles
+from mpt_core.data.cells import count_column
+from mpt_core.data.match import Columns
+from mpt_core.data.names import loose
+from mpt_core.data.reading import Grouping, Reading
+from mpt_core.data.table import check_cell_count
+from mpt_core.errors import MptError
+from mpt_core.model import Model
+
+
+def wide_counts(reading: Reading) -> tuple[Floats, Grouping]:
+    """The counts, and the rows of the table that each row of them comes from."""
+    found, table, model = reading.found, reading.table, reading.model
+    check_cell_count(len(table) * len(model.categories), table.name)
+    trees = reading.trees() if found.layout == "trees" else None
+    values = np.zeros((len(table), len(model.categories)))
+    for category in range(len(model.categories)):
+        possible = reading.designs.possible[reading.designs.of_row, category]
+        own = True if trees is None else trees == reading.tree_of[category]
+        if (position := found.categories.get(category)) is None:
+            if (possible & own).any():
+                raise missing_columns(found, model)
+            continue
+        counts = count_column(table, position)
+        if trees is not None:
+            users = [reading.tree_of[c] for c, i in found.categories.items() if i == position]
+            if (stray := (counts > 0) & ~np.isin(trees, users)).any():
+                row = int(stray.argmax())
+                message = f"The tree {model.trees[trees[row]].name} has no such category."
+                raise table.error(message, row, position)
+        categories = np.broadcast_to(category, len(table))
+        counts = np.where(own, counts, 0)
+        values[:, category] = reading.checked(counts, possible & own, categories, position)
+    reading.remarks += _remarks(found, model, values)
+    if trees is None:
+        conditions = roles.find_conditions(table, found.spare, found.person, trials=False)
+        return values, Grouping(np.arange(len(table)), conditions)
+    grouping = reading.grouping(trees, list(model.tree_slices))
+    summed = np.zeros((grouping.groups.max() + 1, len(model.categories)))
+    np.add.at(summed, grouping.groups, values)
+    return summed, grouping
+
+
+def missing_columns(found: Columns, model: Model) -> MptError:
+    """The error for categories that have no column."""
+    missing = [name for i, name in enumerate(model.categories) if i not in found.categories]
+    spare = {loose(name): name for i in found.spare if (name := found.table.header[i])}
+    message = f"There is no column for {listed(missing)}."
+    if not found.table.header_line and found.table.header[:1] == ("column 1",):
+        message = (
+            f"Nothing names the {len(found.table.header):,} columns. Add a first line with the "
+            f"model's {len(missing):,} categories: {listed(missing)}."
+        )
+    elif len(missing) == 1 and (close := get_close_matches(loose(missing[0]), spare, n=1)):
+        message += f" If it is {spare[close[0]]}, rename that column."
+    elif spare:
+        message += f" Columns are matched by name, and these are left: {listed(spare.values())}."
+    if any("\\x" in name for name in found.table.header):
+        message += " For letters such as ä, save the file as CSV in UTF-8."
+    return found.table.error(message)
+
+
+def _remarks(found: Columns, model: Model, values: Floats) -> list[str]:
+    table = found.table
+    pairs = [(model.categories[c], table.header[i]) for c, i in sorted(found.categories.items())]
+    renamed = [f"{name} from {column}" for name, column in pairs if loose(name) != loose(column)]
+    remarks = []
+    if found.by_position:
+        remarks.append(f"The columns were taken in order: {listed(renamed)}.")
+    elif renamed:
+        remarks.append(f"The counts were taken as follows: {listed(renamed)}.")
+    totals = values.sum(axis=1)
+    for position in found.spare if len(table) > 2 and np.ptp(totals) else ():
+        # A column that makes up every row's trials is a response that the model lacks.
+        column = table.columns[position]
+        if table.is_numeric(column):
+            numbers = np.nan_to_num([table.number(level) or 0 for level in column.levels])
+            if np.std(totals + numbers[column.codes]) < np.std(totals) / 4:
+                remarks.append(
+                    f"The column {column.name} seems to count responses, but the model has no "
+                    "such category. They are left out."
+                )
+    return remarks
