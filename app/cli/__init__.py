@@ -6,6 +6,7 @@ import typer
 
 from mpt_core import MptError
 from mpt_core.report.text import printable
+from mpt_explorer.cli import check, fit
 from mpt_explorer.cli.console import tolerate_any_console
 
 commands = typer.Typer(
@@ -14,6 +15,8 @@ commands = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+commands.command()(check.check)
+commands.command()(fit.fit)
 
 
 def main() -> None:

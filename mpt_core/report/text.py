@@ -53,10 +53,8 @@ def _wrapped(text: str, first: str = "", later: str = "") -> str:
 def _table(table: Table) -> str:
     rows = [list(map(printable, row)) for row in [list(table.columns), *table.shown()]]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    pads = [str.ljust if style == "text" else str.rjust for style in table.columns.values()]
-    lines = [
-        "  ".join(["", *(pad(*cell) for pad, *cell in zip(pads, row, widths, strict=True))])
-        for row in rows
-    ]
+    sides = ["<" if style == "text" else ">" for style in table.columns.values()]
+    layouts = [f"{side}{width}" for side, width in zip(sides, widths, strict=True)]
+    lines = ["  ".join(["", *map(format, row, layouts)]) for row in rows]
     parts = [printable(table.title), *map(str.rstrip, lines), table.left_out()]
     return "\n".join(filter(None, parts))

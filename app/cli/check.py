@@ -1,0 +1,29 @@
+"""`mpt check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument
+
+import mpt_core as mpt
+from mpt_explorer.cli import options
+from mpt_explorer.cli.console import progress_bar, show
+
+
+def check(
+    model: options.ModelArgument,
+    data: Annotated[
+        Path | None, Argument(metavar="[DATA]", help="Counts, to check the design they come from.")
+    ] = None,
+    restrict: options.Restrict = None,
+    restrictions: options.RestrictionsFile = None,
+    covariates: options.Covariates = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Check that a model is valid, and which of its parameters are identified."""
+    loaded = options.load_model(model, restrict, restrictions)
+    with progress_bar("Checking") as progress:
+        result = mpt.check(
+            loaded, data, covariates=options.assignments(covariates), progress=progress
+        )
+    show(result, as_json)

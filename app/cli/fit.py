@@ -1,0 +1,120 @@
+"""`mpt fit`."""
+
+from typing import Annotated, Literal
+
+from typer import Option
+
+import mpt_core as mpt
+from mpt_core.inference.options import Choices
+from mpt_explorer.cli import options
+from mpt_explorer.cli.console import progress_bar, show
+
+_ROWS, _TESTS = "Which rows go together", "Tests and intervals"
+
+
+def fit(
+    model: options.ModelArgument,
+    data: options.DataArgument,
+    restrict: options.Restrict = None,
+    restrictions: options.RestrictionsFile = None,
+    covariates: options.Covariates = None,
+    pool: Annotated[
+        bool,
+        Option(
+            "--pool",
+            help="Sum all rows and ignore differences between people, as the classic programs do.",
+            rich_help_panel=_ROWS,
+        ),
+    ] = False,
+    each: Annotated[bool, Option("--each", help="Fit each person.", rich_help_panel=_ROWS)] = False,
+    by: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Fit each group in this column.", rich_help_panel=_ROWS),
+    ] = None,
+    across: Annotated[
+        str | None,
+        Option(
+            metavar="COLUMN",
+            help="One fit, with parameters for each condition in this column.",
+            rich_help_panel=_ROWS,
+        ),
+    ] = None,
+    share: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="A parameter that is the same across conditions.",
+            rich_help_panel=_ROWS,
+        ),
+    ] = None,
+    merge: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Ignore this column of conditions.", rich_help_panel=_ROWS),
+    ] = None,
+    test: Annotated[
+        list[str] | None,
+        Option(
+            metavar="R",
+            help='A restriction to test. Join several in one test with ";". Repeatable.',
+            rich_help_panel=_TESTS,
+        ),
+    ] = None,
+    intervals: Annotated[
+        Literal["auto", "profile", "wald", "bootstrap", "none"],
+        Option(
+            metavar="KIND",
+            help="profile (unless there are thousands of fits), wald, bootstrap or none.",
+            rich_help_panel=_TESTS,
+        ),
+    ] = "auto",
+    bootstrap: Annotated[
+        int | None,
+        Option(
+            metavar="N",
+            help="Add a bootstrap of N samples. With 0, not even a p that needs one gets it.",
+            rich_help_panel=_TESTS,
+        ),
+    ] = None,
+    resample: Annotated[
+        Literal["model", "trials", "people"] | None,
+        Option(
+            metavar="WHAT",
+            help="What the bootstrap draws from: model, trials or people.",
+            rich_help_panel=_TESTS,
+        ),
+    ] = None,
+    fia: Annotated[
+        bool,
+        Option("--fia", help="Add the Fisher information approximation.", rich_help_panel=_TESTS),
+    ] = False,
+    level: options.Level = 0.95,
+    seed: options.Seed = 0,
+    as_json: options.AsJson = False,
+    csv: options.CsvFile = None,
+) -> None:
+    """Fit a model to counts by maximum likelihood, and test restrictions."""
+    if each and (pool or by):
+        raise mpt.MptError(f"Choose either --each or {'--pool' if pool else '--by'}.")
+    loaded = options.load_model(model, restrict, restrictions)
+    counts = mpt.read_counts(data, loaded, covariates=options.assignments(covariates))
+    choices = Choices(
+        pool=pool,
+        across=across,
+        share=share or (),
+        merge=merge or (),
+        tests=test or (),
+        intervals=None if intervals == "none" else intervals,
+        level=level,
+        bootstrap=bootstrap,
+        resample=resample,
+        fia=fia,
+        seed=seed,
+    )
+    data_sets = counts.separate and len(counts) > 1 and not (pool or across or merge)
+    with progress_bar("Fitting") as progress:
+        result = (
+            mpt.fit_each(loaded, counts, by, progress=progress, **choices)
+            if each or by or data_sets
+            else mpt.fit(loaded, counts, progress=progress, **choices)
+        )
+    show(result, as_json, csv)

@@ -1,0 +1,56 @@
+"""Arguments and options that several commands share."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from mpt_core import Model, MptError, read_model, read_restrictions
+
+ModelArgument = Annotated[
+    str, Argument(metavar="MODEL", help="A model file, or the name of a model in the catalog.")
+]
+DataArgument = Annotated[
+    Path, Argument(metavar="DATA", help="A file of counts: CSV, TSV, xlsx or MDT.")
+]
+Restrict = Annotated[
+    list[str] | None,
+    Option(metavar="R", help='A restriction, such as "a = b", "g = 1/2" or "a < b". Repeatable.'),
+]
+RestrictionsFile = Annotated[
+    Path | None, Option(metavar="FILE", help="A file with a restriction on each line.")
+]
+Covariates = Annotated[
+    list[str] | None,
+    Option(
+        "--covariate", metavar="NAME=VALUE", help="A covariate's value in every row. Repeatable."
+    ),
+]
+Level = Annotated[float, Option(help="The confidence level of intervals.")]
+Seed = Annotated[int, Option(metavar="N", help="The seed of the random numbers.")]
+AsJson = Annotated[bool, Option("--json", help="Print JSON instead of text.")]
+CsvFile = Annotated[
+    Path | None, Option("--csv", metavar="FILE", help="Save the results as CSV too.")
+]
+
+
+def load_model(source: str, restrict: Iterable[str] | None, restrictions: Path | None) -> Model:
+    """The model in a file or the catalog, with the restrictions of both options."""
+    model = read_model(source)
+    if restrictions is not None:
+        model = read_restrictions(restrictions, model)
+    return model.restrict(*restrict) if restrict else model
+
+
+def assignments(texts: Iterable[str] | None) -> dict[str, float]:
+    """The values in texts such as "a=0.5" and "b=1/4, c=2"."""
+    values = {}
+    for item in (item for text in texts or () for item in text.split(",")):
+        name, _, value = item.rpartition("=")
+        try:
+            values[name.strip()] = float(Fraction("".join(value.split()) if name.strip() else ""))
+        except (ValueError, ZeroDivisionError, OverflowError):
+            raise MptError(f'Write a name and a number, such as a=0.5, not "{item}".') from None
+    return values

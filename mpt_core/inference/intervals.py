@@ -1,0 +1,105 @@
+"""Profile-likelihood and Wald intervals, for every parameter of every data set at once."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mpt_core.checks import Floats
+from mpt_core.engine import profile
+from mpt_core.engine.sums import Indices
+from mpt_core.inference.solved import Solved, blocks
+from mpt_core.inference.stages import part
+from mpt_core.progress import Progress, silent
+
+_MOST_STEPS = 40
+_CLOSE = 0.005  # in standard errors; a last step of interpolation gains two more digits
+_NARROW = 1e-7
+
+
+def wald_limits(fit: Solved, cutoff: ArrayLike) -> Floats:
+    """Estimate ± √cutoff standard errors, cut off at the bounds: data sets by parameters by 2."""
+    reach = (np.sqrt(cutoff) * fit.se)[..., None] * [-1, 1]
+    ranges = fit.design.ranges
+    limits: Floats = np.clip(fit.estimates[..., None] + reach, ranges[:, :1], ranges[:, 1:])
+    return limits
+
+
+def profile_limits(
+    fit: Solved, cutoff: ArrayLike, *, seed: int = 0, progress: Progress = silent
+) -> Floats:
+    """Where G² has risen by `cutoff`, to either side: data sets by parameters by 2.
+
+    The limits are NaN for a constant and for a parameter without an estimate.
+    """
+    model, ranges = fit.design.model, fit.design.ranges
+    # Parameters that are set equal share one search.
+    searches: dict[object, int] = {}
+    alike = [
+        searches.setdefault(model.coordinates[name], index)
+        for index, name in enumerate(model.parameters)
+    ]
+    leads = (alike == np.arange(len(alike))) & (ranges[:, 0] < ranges[:, 1])
+    tasks = np.nonzero(np.repeat((leads & ~fit.missing)[..., None], 2, axis=-1))
+    targets = np.sqrt(np.broadcast_to(cutoff, fit.se.shape))
+    limits = np.full((*fit.se.shape, 2), np.nan)
+    for block in blocks(len(tasks[0]), fit.design):
+        sets, parameters, sides = (index[block] for index in tasks)
+        limits[sets, parameters, sides] = _search(
+            *(fit, sets, parameters, ranges[parameters, sides], targets[sets, parameters], seed),
+            part(progress, block.start, block.stop, len(tasks[0])),
+        )
+    return limits[:, alike]
+
+
+def _search(
+    fit: Solved,
+    sets: Indices,
+    parameters: Indices,
+    ends: Floats,
+    targets: Floats,
+    seed: int,
+    progress: Progress,
+) -> Floats:
+    """A secant search, kept in a bracket, for the point where √ΔG² reaches its target.
+
+    It runs over the share of the way from the estimate to the end of the range, on the arcsine
+    scale. There √ΔG² is nearly straight, so two or three fits are enough.
+    """
+    estimates = fit.estimates[sets, parameters]
+    origin = np.arcsin(np.sqrt(np.clip(estimates, 0, 1)))
+    way = np.arcsin(np.sqrt(ends)) - origin
+
+    def values(shares: Floats) -> Floats:
+        inside = np.sin(origin + shares * way) ** 2
+        return np.where(shares < 1, np.clip(inside, *np.sort([estimates, ends], axis=0)), ends)
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        wald = targets * fit.se[sets, parameters] / np.abs(np.sin(2 * origin) * way)
+    todo = np.abs(way) > _NARROW
+    share = np.where(todo, np.where(wald > 0, np.minimum(wald, 0.8), 0.2), 1)
+    last, last_rise = np.zeros((2, len(sets)))
+    inner, outer = np.zeros(len(sets)), np.full(len(sets), np.inf)
+    x = fit.x[sets]
+    for step in range(_MOST_STEPS):
+        if not (at := np.flatnonzero(todo)).size:
+            break
+        held = profile(
+            *(fit.design.take(sets[at]), fit.counts[sets[at]]),
+            *(parameters[at], values(share)[at], x[at]),
+            seed=seed,
+            progress=part(progress, 1 - 0.6**step, 1 - 0.6 ** (step + 1)),
+        )
+        here, rise = share[at], np.sqrt(np.maximum(held.g2 - fit.g2[sets[at]], 0))
+        gap = targets[at] - rise
+        inner[at], outer[at] = np.where(gap > 0, [here, outer[at]], [inner[at], here])
+        with np.errstate(divide="ignore", invalid="ignore"):
+            secant = here + gap * (here - last[at]) / (rise - last_rise[at])
+        # Halving takes over where the secant leaves the bracket, or has been slow.
+        trusted = (inner[at] < secant) & (secant < outer[at]) & (step < 8)
+        close = np.abs(gap) < _CLOSE
+        fallback = np.where(close, here, (inner[at] + outer[at]) / 2)
+        share[at] = np.minimum(np.where(trusted, secant, fallback), 1)
+        todo[at] = ~close & (np.minimum(outer[at], 1) - inner[at] > _NARROW)
+        finite = np.isfinite(rise)
+        kept = at[finite]
+        last[kept], last_rise[kept], x[kept] = here[finite], rise[finite], held.x[finite]
+    return values(share)

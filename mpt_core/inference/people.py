@@ -1,0 +1,191 @@
+"""Differences between people: a test for them, and how far they inflate the sampling variance.
+
+People are clusters of trials. Variances come from the sandwich estimator with jackknife-type
+residuals (Mancl & DeRouen, 2001), and tests follow Rao & Scott (1984) with an F reference.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from mpt_core.checks import Floats
+from mpt_core.engine import Design, examine
+from mpt_core.engine.sums import Indices
+from mpt_core.inference.solved import Solved
+
+FEWEST_PEOPLE = 5
+
+
+@dataclass(frozen=True)
+class Homogeneity:
+    """Pearson's test that everyone responds with the same probabilities."""
+
+    x2: float
+    df: int
+    p: float
+
+
+@dataclass(frozen=True)
+class Inflation:
+    """How many times larger a statistic runs than with independent trials, and how surely."""
+
+    factor: float
+    df: float
+    error_df: float
+
+
+@dataclass(frozen=True, eq=False)
+class People:
+    """The people behind one data set, with an entry for each person in each design row."""
+
+    counts: Floats
+    person: Indices
+    row: Indices
+    rows: int
+    trees: Indices
+    """Each category's tree."""
+    named: bool
+    """Whether a column names the people. Otherwise each row of the file counts as one."""
+
+    @classmethod
+    def of(cls, counts: Floats, design: Design) -> Self:
+        """The people whose counts are an array of people by design rows by categories."""
+        person, row = np.indices(counts.shape[:2]).reshape(2, -1)
+        return cls(counts[person, row], person, row, design.rows, design.tree_of, named=True)
+
+    def __len__(self) -> int:
+        return int(self.person.max()) + 1
+
+    @cached_property
+    def tree_trials(self) -> Floats:
+        """Each entry's trials in each tree."""
+        return np.add.reduceat(self.counts, np.flatnonzero(np.diff(self.trees, prepend=-1)), axis=1)
+
+    @cached_property
+    def shares(self) -> Floats:
+        """Each entry's share of the trials in its design row, for each category's tree."""
+        totals = _sum_by(self.row, self.tree_trials)[self.row]
+        return ratio(self.tree_trials, totals)[:, self.trees]
+
+    @cached_property
+    def in_trees(self) -> Floats:
+        """Each person's trials in each tree."""
+        return _sum_by(self.person, self.tree_trials)
+
+    @property
+    def enough(self) -> bool:
+        """Whether the variance between people can be estimated."""
+        # Unnamed rows that differ in their covariates may be conditions rather than people.
+        repeats = len(self) if self.named else len(self) - int(self.row.max())
+        alone = ((self.in_trees > 0).sum(axis=0) == 1).any()
+        return repeats >= FEWEST_PEOPLE and not alone and self.in_trees.sum(axis=1).max() > 1
+
+    def homogeneity(self) -> Homogeneity | None:
+        """The test, summed over trees and design rows. None if no two people share any."""
+        from scipy.special import chdtrc
+
+        totals = _sum_by(self.row, self.counts)
+        expected = self.shares * totals[self.row]
+        x2 = float(ratio((self.counts - expected) ** 2, expected).sum())
+        people = _sum_by(self.row, (self.tree_trials > 0).astype(float))
+        used = _sum_by(self.trees, (totals > 0).T.astype(float)).T
+        df = int((np.maximum(people - 1, 0) * np.maximum(used - 1, 0)).sum())
+        return Homogeneity(x2, df, float(chdtrc(df, x2))) if df else None
+
+    def table(self, values: Floats) -> Any:
+        """Entries as a sparse matrix of people by cells, a cell being a design row's category."""
+        from scipy.sparse import csr_array
+
+        width = len(self.trees)
+        cells = self.row[:, None] * width + np.arange(width)
+        places = np.repeat(self.person, width), cells.ravel()
+        return csr_array((values.ravel(), places), shape=(len(self), self.rows * width))
+
+    def residuals(self, fit: Solved) -> Any:
+        """Each person's distance from the others, in units of the fit's multinomial error.
+
+        Someone alone in a design row has no others, and is measured from the model instead.
+        """
+        expected = fit.expected[0][self.row]
+        others = (self.counts - self.shares * fit.counts[0][self.row]) * ratio(1, 1 - self.shares)
+        alone = (self.counts - expected) * len(self) / max(len(self) - fit.face[0], 1)
+        return self.table(ratio(np.where(self.shares < 1, others, alone), np.sqrt(expected)))
+
+    def error_df(self, weights: Floats, squares: Floats, df: float = 1) -> Floats:
+        """The degrees of freedom of variances that are sums of people's `squares`.
+
+        They are the lesser of what the design allows, given each cell's weight in the statistic
+        (after Bell & McCaffrey, 2002), and what the scatter of the squares suggests (Pan & Wall,
+        2002), which is less where a few people stand out.
+        """
+        parts = self.table(self.shares) @ weights
+        spent = self.table(self.shares * np.where(self.shares < 1, self.shares, 0)) @ weights
+        by_design = ratio(parts.sum(axis=0) ** 2, ratio(parts**3, parts - spent).sum(axis=0))
+        scatter = len(self) * squares.var(axis=0, ddof=1)
+        by_data = np.where(scatter > 0, ratio(2 * squares.sum(axis=0) ** 2, scatter), np.inf)
+        result: Floats = np.maximum(np.minimum(df * by_design, by_data), 1)
+        return result
+
+
+def inflation_of_estimates(people: People, fit: Solved) -> tuple[Floats, Floats]:
+    """For each parameter, its variance between people over the classic one, and the error df."""
+    slopes, gradients = _slopes(fit, fit), fit.design.gradients(fit.x)[0]
+    covariance = examine(fit.design, fit.counts, fit.x).covariance[0]
+    influence, classic = slopes @ covariance @ gradients.T, fit.se[0] ** 2
+    # A parameter held on a bound still has an interval: see how it would move if it were free.
+    if (held := ~(classic > 0)).any():
+        influence[:, held] = (gradients[held] @ np.linalg.pinv(slopes)).T
+        classic[held] = (influence[:, held] ** 2).sum(axis=0)
+    squares = (people.residuals(fit) @ influence) ** 2
+    return ratio(squares.sum(axis=0), classic), people.error_df(influence**2, squares)
+
+
+def inflation_of_test(people: People, null: Solved, general: Solved | None, df: int) -> Inflation:
+    """The inflation of G² (without `general`) or of ΔG², which has `df` degrees of freedom."""
+    residuals, inside = people.residuals(null), _tangents(null, null)
+    if general is None:
+        # What the model leaves over is too wide for a basis, so subtract what it takes.
+        taken, product = residuals @ inside, residuals.T @ residuals
+        squares = (residuals**2).sum(axis=1) - (taken**2).sum(axis=1)
+        spread = (product**2).sum() - 2 * ((product @ inside) ** 2).sum()
+        spread += ((taken.T @ taken) ** 2).sum()
+        chances = null.design.probabilities(null.x).ravel()
+        weights = np.maximum((chances > 0) * (1 - chances) - (inside**2).sum(axis=1), 0)
+    else:
+        wider = _tangents(general, null)
+        tested = np.linalg.svd(wider - inside @ (inside.T @ wider), full_matrices=False)[0][:, :df]
+        scores = residuals @ tested
+        squares, spread = (scores**2).sum(axis=1), ((scores.T @ scores) ** 2).sum()
+        weights = (tested**2).sum(axis=1)
+    total = float(squares.sum())
+    effective_df = float(np.clip(ratio(total**2, spread), 1, df))
+    error_df = people.error_df(weights[:, None], squares[:, None], effective_df)
+    return Inflation(total / df, effective_df, float(error_df[0]))
+
+
+def ratio(above: Floats | float, below: Floats | float) -> Floats:
+    """The quotient, or 0 where the divisor is not positive."""
+    positive = np.greater(below, 0)
+    return np.where(positive, above / np.where(positive, below, 1), 0.0)
+
+
+def _sum_by(groups: Indices, values: Floats) -> Floats:
+    sums = np.zeros((groups.max() + 1, values.shape[1]))
+    np.add.at(sums, groups, values)
+    return sums
+
+
+def _slopes(fit: Solved, scale: Solved) -> Floats:
+    """How each cell's expected count moves with each parameter, in units of `scale`'s error."""
+    trials = fit.trials[0][:, fit.design.tree_of]
+    slopes = fit.design.jacobian(fit.x)[0] * ratio(trials, np.sqrt(scale.expected[0]))[..., None]
+    return slopes.reshape(trials.size, -1)
+
+
+def _tangents(fit: Solved, scale: Solved) -> Floats:
+    """An orthonormal basis for the ways in which a fit can move without leaving its bounds."""
+    covariance = examine(fit.design, fit.counts, fit.x).covariance[0]
+    basis: Floats = np.linalg.svd(_slopes(fit, scale) @ covariance, full_matrices=False)[0]
+    return basis[:, : fit.face[0]]

@@ -1,0 +1,78 @@
+"""Ways to draw bootstrap samples of one data set."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from mpt_core.checks import Floats
+from mpt_core.data.counts import group_numbers
+from mpt_core.inference.people import People, ratio
+from mpt_core.inference.solved import Solved
+
+Draw = Callable[[np.random.Generator, int], Floats]
+"""Gives so many samples, each of design rows by categories."""
+
+_MOST_WEIGHTS = 2_000_000
+
+
+def from_model(fit: Solved) -> Draw:
+    """The parametric bootstrap: trials simulated from the fitted model."""
+    return lambda random, size: fit.design.simulate(
+        fit.x, np.broadcast_to(fit.trials, (size, *fit.trials.shape[1:])), random
+    )
+
+
+def from_trials(fit: Solved) -> Draw:
+    """The observed trials, drawn with replacement within each tree and design row."""
+    trees = [fit.counts[0][:, columns] for columns in fit.design.model.tree_slices.values()]
+
+    def draw(random: np.random.Generator, size: int) -> Floats:
+        drawn = [
+            random.multinomial(
+                counts.sum(axis=1).astype(np.int64),
+                ratio(counts, counts.sum(axis=1, keepdims=True)),
+                (size, len(counts)),
+            )
+            for counts in trees
+        ]
+        return np.concatenate(drawn, axis=-1, dtype=float)
+
+    return draw
+
+
+def from_people(people: People) -> Draw:
+    """Whole people, drawn with replacement from those who saw the same trees."""
+    groups = group_numbers(list(people.in_trees.T > 0), len(people))
+    groups[np.bincount(groups)[groups] == 1] = np.bincount(
+        groups
+    ).argmax()  # none draws only itself
+    members = np.argsort(groups, kind="stable")
+    sizes, firsts = np.bincount(groups)[groups], np.searchsorted(groups[members], groups)
+    table, step = people.table(people.counts), max(_MOST_WEIGHTS // len(people), 1)
+
+    def some(random: np.random.Generator, size: int) -> Floats:
+        chosen = members[firsts + random.integers(sizes, size=(size, len(people)))]
+        chosen += np.arange(size)[:, None] * len(people)
+        weights = np.bincount(chosen.ravel(), minlength=chosen.size).reshape(chosen.shape)
+        return np.reshape(weights @ table, (size, people.rows, -1))
+
+    return lambda random, size: np.concatenate(
+        [some(random, min(step, size - start)) for start in range(0, size, step)]
+    )
+
+
+def centred_on(null: Solved, draw: Draw) -> Draw:
+    """Resampled data, moved so that they scatter around the null (Hall & Wilson, 1991)."""
+    trees = null.design.tree_of
+
+    def proportions(counts: Floats) -> Floats:
+        return ratio(counts, null.design.trials(counts)[..., trees])
+
+    shift = null.design.probabilities(null.x) - proportions(null.counts)
+
+    def moved(random: np.random.Generator, size: int) -> Floats:
+        counts = draw(random, size)
+        inside = np.maximum(proportions(counts) + shift, 0) * (null.expected > 0)
+        return proportions(inside) * null.design.trials(counts)[..., trees]
+
+    return moved

@@ -1,0 +1,205 @@
+"""p values for G² and ΔG², each from a reference distribution that suits the case."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from mpt_core.checks import Floats
+from mpt_core.engine.sums import Flags, Indices
+from mpt_core.inference.bootstrap import Bootstrap, default_bootstraps
+from mpt_core.inference.options import Options
+from mpt_core.inference.people import Inflation, People, inflation_of_test
+from mpt_core.inference.solved import PERFECT, Solved, solve
+from mpt_core.inference.stages import part
+from mpt_core.model import Model
+from mpt_core.progress import Progress
+
+Method = Literal["chi2", "conditional", "mixture", "bootstrap", "impossible", "skipped", "none"]
+"""Where a p comes from.
+
+chi2: χ² with the test's df.
+conditional: χ² with one more df for each bound that the null's fit rests on (Cox & Shi, 2023).
+mixture: half that, as the hypothesis has just one side to fail on (Self & Liang, 1987).
+bootstrap: the parametric bootstrap, for sparse counts and all other cases with bounds.
+impossible: a response occurred that the null rules out, so p is 0.
+skipped: only a bootstrap would do, and none was run.
+none: there is nothing to test.
+"""
+
+MOST_BOOTSTRAPS = 1000
+"""Beyond so many data sets, none is bootstrapped unasked."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The test of one data set."""
+
+    statistic: float
+    df: int
+    p: float | None
+    p_chi2: float | None
+    """The plain χ² value, even where that is the wrong reference."""
+    method: Method
+    reference_df: int
+    sparse: bool
+    inflation: Inflation | None
+    """The allowance for differences between people."""
+    simulation: Bootstrap | None
+    """The bootstrap behind `p`."""
+    bootstrap: Bootstrap | None
+    """The bootstrap that was asked for."""
+
+    def summary(self) -> dict[str, Any]:
+        """The p values under their JSON keys."""
+        found: dict[str, Any] = {"p": self.p, "p_chi2": self.p_chi2, "p_method": self.method}
+        if self.inflation:
+            found["inflation"] = asdict(self.inflation)
+        if done := self.bootstrap or self.simulation:
+            keys = "samples", "p", "resample", "failed"
+            found["bootstrap"] = {key: getattr(done, key) for key in keys}
+        return found
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    """The same test of many data sets."""
+
+    statistic: Floats
+    df: Indices
+    p: Floats
+    p_chi2: Floats
+    method: list[Method]
+    reference_df: Indices
+    sparse: Flags
+    inflations: Mapping[int, Inflation]
+    bootstraps: Mapping[int, Bootstrap]
+    simulations: Mapping[int, Bootstrap] = field(default_factory=dict)
+
+    def __getitem__(self, at: int) -> Verdict:
+        return Verdict(
+            *(float(self.statistic[at]), int(self.df[at])),
+            *(number(self.p[at]), number(self.p_chi2[at]), self.method[at]),
+            *(int(self.reference_df[at]), bool(self.sparse[at])),
+            *(self.inflations.get(at), self.simulations.get(at), self.bootstraps.get(at)),
+        )
+
+
+def judge(
+    null: Solved,
+    general: Solved | None,
+    people: Mapping[int, People],
+    bootstraps: Mapping[int, Bootstrap],
+    options: Options,
+    progress: Progress,
+) -> Verdicts:
+    """Test `null` within `general` or, without that, within all that the counts could be."""
+    from scipy.special import chdtrc
+
+    if general is None:
+        statistic, df, reference_df = null.g2, null.cells - null.rank, null.cells - null.face
+    else:
+        with np.errstate(invalid="ignore"):
+            statistic = np.maximum(null.g2 - general.g2, 0)
+        df, reference_df = general.rank - null.rank, general.face - null.face
+    statistic = np.where(statistic < PERFECT, 0, statistic)
+    sparse = _sparse(null, general or null)
+    method = _method(null, general, statistic, df, reference_df, sparse, part(progress, 0, 0.1))
+    reference_df = np.maximum(np.where(method == "chi2", df, reference_df), 1)
+    inflations = {
+        at: inflation_of_test(
+            members, null.take([at]), general and general.take([at]), int(reference_df[at])
+        )
+        for at, members in people.items()
+        if method[at] not in ("none", "impossible") and statistic[at] > 0
+    }
+    adjusted = statistic.copy()
+    for at, inflation in inflations.items():
+        adjusted[at] = _as_if_independent(statistic[at], int(reference_df[at]), inflation)
+    p = chdtrc(reference_df, adjusted) * np.where(method == "mixture", 0.5, 1)
+    p[(method == "none") | (method == "bootstrap")] = np.nan
+    p_chi2 = np.where(df > 0, chdtrc(df, statistic), np.nan)
+
+    needed = np.flatnonzero(method == "bootstrap").tolist()
+    asked = {at for at, done in bootstraps.items() if done.resample == "model"} - set(inflations)
+    simulations = {at: bootstraps[at] for at in needed if at in asked}
+    left = [at for at in needed if at not in simulations]
+    if options.bootstrap == 0 or (len(left) > MOST_BOOTSTRAPS and not options.samples):
+        method[left] = "skipped"
+    elif left:
+        # People who differ carry as much information as fewer independent trials would.
+        factors = [max(inflations[at].factor, 1) if at in inflations else 1 for at in left]
+        trials = np.ceil(null.trials[left] / np.reshape(factors, (-1, 1, 1)))
+        done = default_bootstraps(
+            *(null.take(left), general and general.take(left), adjusted[left], trials),
+            *(options.seed, part(progress, 0.1, 1)),
+        )
+        simulations |= dict(zip(left, done, strict=True))
+    p[list(simulations)] = [simulation.p for simulation in simulations.values()]
+    return Verdicts(
+        *(statistic, df, p, p_chi2, method.tolist(), reference_df, sparse),
+        *(inflations, bootstraps, simulations),
+    )
+
+
+def number(value: float) -> float | None:
+    """The value as a plain float, or None for NaN."""
+    return float(value) if value == value else None
+
+
+def _method(
+    null: Solved,
+    general: Solved | None,
+    statistic: Floats,
+    df: Indices,
+    reference_df: Indices,
+    sparse: Flags,
+    progress: Progress,
+) -> np.ndarray:
+    added = 0
+    # Whether the null's fit lies on a bound of the general model that the latter's fit is off.
+    edges = np.zeros(len(null), np.intp)
+    if general is not None:
+        added = inequalities(null.design.model) - inequalities(general.design.model)
+        if (at := np.flatnonzero(~sparse & (statistic > 0) & np.isfinite(statistic))).size:
+            design, start = general.design.take(at), general.x[at]
+            mirror = solve(design, null.expected[at], start=start, progress=progress)
+            edges[at] = general.face[at] - mirror.face
+    smooth = ~sparse & (reference_df > 0)
+    cases = {
+        "none": np.isnan(statistic) | ((statistic == 0) & (df <= 0) & (added <= 0)),
+        "impossible": np.isinf(statistic),
+        "chi2": (statistic == 0) | (smooth & (edges == 0) & (reference_df == df)),
+        "mixture": smooth
+        & (reference_df == 1)
+        & (((edges == 1) & (df == 1)) | ((edges == 0) & (df == 0) & (added == 1))),
+        "conditional": smooth & (edges == 0) & (reference_df > df),
+    }
+    return np.select(list(cases.values()), list(cases), "bootstrap").astype(object)
+
+
+def inequalities(model: Model) -> int:
+    """The number of orders, stated bounds and shrinkage parameters."""
+    space = model.space
+    bounds = sum((low > 0) + (high < 1) for low, high in space.bounds.values())
+    shrinking = len(model.parameters) - len(replace(model, restrictions=()).parameters)
+    return len(space.orders) + bounds + shrinking
+
+
+def _sparse(null: Solved, general: Solved) -> Flags:
+    """Cochran's (1954) rule: an expected count below 1, or over a fifth of them below 5."""
+    used = general.design.possible & (null.trials[..., null.design.tree_of] > 0)
+    tiny, small = ((used & (null.expected < least)).sum(axis=(1, 2)) for least in (1, 5))
+    sparse: Flags = (tiny > 0) | (5 * small > used.sum(axis=(1, 2)))
+    return sparse
+
+
+def _as_if_independent(statistic: float, df: int, inflation: Inflation) -> float:
+    """The χ² value that is as surprising as the Rao-Scott F, but never above the statistic."""
+    from scipy.special import chdtri, fdtrc
+
+    if inflation.factor <= 0:
+        return statistic
+    p = fdtrc(inflation.df, inflation.error_df, statistic / (df * inflation.factor))
+    return min(statistic, float(chdtri(df, max(p, 1e-300))))

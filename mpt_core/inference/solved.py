@@ -1,0 +1,135 @@
+"""Maximum-likelihood solutions for a batch of data sets, and their health."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+
+from mpt_core.checks import Floats
+from mpt_core.engine import Design, examine, identify, maximise
+from mpt_core.engine.sums import Flags, Indices
+from mpt_core.expr import evaluate_all
+from mpt_core.inference.stages import part
+from mpt_core.progress import Progress, silent
+
+PERFECT = 1e-6
+"""A G² below this is 0 but for rounding."""
+DISTINCT = 1e-3
+"""Values further apart than this are different solutions."""
+_BLOCK_NUMBERS = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Solved:
+    """Every array has a row per data set."""
+
+    design: Design
+    counts: Floats
+    """Data sets by design rows by categories."""
+    x: Floats
+    """The free parameters where the optimiser stopped, whether the data determine them or not."""
+    g2: Floats
+    converged: Flags
+    rival: Floats
+    """The equally good solution furthest from `x`."""
+    se: Floats
+    on_bound: Flags
+    flat: Flags
+    ambiguous: Flags
+    """Whether a parameter differs between solutions of equal fit."""
+    unidentified: Flags
+    rank: Indices
+    cells: Indices
+    """The number of independent categories."""
+    face: Indices
+    """The number of directions in which the fit can move without leaving a bound it is on."""
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    @cached_property
+    def missing(self) -> Flags:
+        """Where a parameter has no estimate."""
+        return self.unidentified | self.flat | self.ambiguous | np.isinf(self.g2)[:, None]
+
+    @cached_property
+    def estimates(self) -> Floats:
+        """Every parameter, with NaN in place of an arbitrary value."""
+        return np.where(self.missing, np.nan, self.design.parameters(self.x))
+
+    @cached_property
+    def trials(self) -> Floats:
+        """Data sets by design rows by trees."""
+        return self.design.trials(self.counts)
+
+    @cached_property
+    def expected(self) -> Floats:
+        """The expected counts."""
+        return self.design.expected(self.x, self.trials)
+
+    def take(self, sets: Indices | list[int]) -> "Solved":
+        """Some of the data sets."""
+        index = np.asarray(sets, np.intp)
+        arrays = [getattr(self, field.name)[index] for field in fields(self)[1:]]
+        return Solved(self.design.take(index), *arrays)
+
+
+def solve(
+    design: Design,
+    counts: Floats,
+    *,
+    start: Floats | None = None,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Solved:
+    """Fit each data set, a block at a time so that no matrix is held for them all."""
+    parts = []
+    for block in blocks(len(counts), design):
+        sets = np.arange(block.start, block.stop)
+        here, observed = design.take(sets), counts[sets]
+        best = maximise(
+            here,
+            observed,
+            start=None if start is None else start[sets],
+            seed=seed,
+            progress=part(progress, block.start, block.stop, len(counts)),
+        )
+        local, known = examine(here, observed, best.x), identify(here, here.trials(observed))
+        face = known.rank.copy()
+        if (held := (local.on_bound | local.flat).any(axis=1)).any():
+            moving = np.linalg.matrix_rank(local.covariance[held], rtol=1e-12, hermitian=True)
+            face[held] = np.minimum(moving, face[held])
+        ambiguous = best.spread > DISTINCT
+        parts.append(
+            (
+                *(best.x, best.g2, best.converged, best.rival),
+                np.where(known.unidentified | ambiguous, np.nan, local.se),
+                *(local.on_bound, local.flat, ambiguous, known.unidentified),
+                *(known.rank, known.cells, face),
+            )
+        )
+    return Solved(design, counts, *map(np.concatenate, zip(*parts, strict=True)))
+
+
+def blocks(total: int, design: Design) -> list[range]:
+    """`total` fits cut into blocks of bounded memory."""
+    model = design.model
+    numbers = design.rows * len(model.categories) + len(model.parameters) ** 2
+    size = min(max(_BLOCK_NUMBERS // numbers, 1), 10_000)
+    return [range(start, min(start + size, total)) for start in range(0, total, size)]
+
+
+def deviance(counts: Floats, expected: Floats) -> Floats:
+    """Each data set's G² against these expected counts."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        terms = np.where(counts > 0, counts * np.log(counts / expected), 0)
+    result: Floats = 2 * terms.sum(axis=(-2, -1))
+    return result
+
+
+def typical_counts(design: Design, trials: Floats, points: int, margin: float) -> Floats:
+    """The expected counts at seeded random points of the model, `margin` away from its bounds."""
+    model, random = design.model, np.random.default_rng(0)
+    cube = {name: random.uniform(margin, 1 - margin, points) for name in model.free_parameters}
+    x = np.reshape(evaluate_all([model.coordinates[name] for name in cube], cube), (-1, points)).T
+    return design.expected(x, np.broadcast_to(trials, (points, *trials.shape[-2:])))

@@ -1,0 +1,183 @@
+"""The report of one model's fits to several people, groups or data sets."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mpt_core.checks import listed
+from mpt_core.engine.sums import Flags
+from mpt_core.inference.people import ratio
+from mpt_core.inference.significance import Verdicts
+from mpt_core.inference.wording import cautions, one_fit, setting, summaries, verdicts
+from mpt_core.report import Block, Caution, Cell, Heading, Report, Style, Table, Text, counted
+
+if TYPE_CHECKING:
+    from mpt_core.inference.results import Fits
+
+Column = tuple[str, Style, Iterable[Cell]]
+
+_IN_FULL = 8
+_ROWS_SHOWN = 60
+_PARAMETERS_SHOWN = 8
+_SOURCES = {
+    "chi2": "the χ² distribution",
+    "conditional": "χ² with a further df for each bound",
+    "mixture": "a one-sided χ² test",
+    "bootstrap": "a parametric bootstrap (small expected counts, or bounds)",
+    "impossible": "responses that are ruled out",
+}
+
+
+def report(fits: Fits) -> Report:
+    """Each of a few fits in full; of many, a summary and a row for each."""
+    analysis = fits.analysis
+    blocks = list(setting.blocks(analysis))
+    if len(fits) <= _IN_FULL:
+        for fit in fits:
+            blocks += [Heading(fit.label), *one_fit.findings(fit)]
+        blocks += [
+            Heading("Details"),
+            Table.of("Measures of fit", *_goodness(fits), *_criteria(fits)),
+        ]
+    else:
+        blocks += _overview(fits)
+    total = summaries.sums(fits)
+    fia = "" if total["fia"] is None else f", FIA = {total['fia']:.2f}"
+    blocks += [
+        Text(
+            f"Summed over the {counted(len(fits), 'fit')}: G²({total['df']}) = {total['g2']:.2f}, "
+            f"AIC = {total['aic']:.2f}, BIC = {total['bic']:.2f}{fia}. {one_fit.CRITERIA} "
+            "Each fit's penalty uses its own n, not the total."
+        ),
+        Text(f"{verdicts.POWER} {verdicts.VALIDITY}"),
+    ]
+    return Report(setting.title(analysis), blocks)
+
+
+def everything(fits: Fits) -> Table:
+    """A row per fit, with every number."""
+    analysis = fits.analysis
+    columns = [*_goodness(fits), *_criteria(fits)]
+    columns.append(("converged", "text", np.where(analysis.solved.converged, "yes", "no").tolist()))
+    for at, name in enumerate(analysis.batch.model.parameters):
+        columns.append((name, "precise", analysis.solved.estimates[:, at].tolist()))
+        columns.append((f"{name} SE", "precise", analysis.se[:, at].tolist()))
+        for side, word in enumerate(["lower", "upper"] if analysis.intervals else []):
+            columns.append((f"{name} {word}", "precise", analysis.limits[:, at, side].tolist()))
+        columns.append((f"{name} note", "text", analysis.flags[:, at]))
+    for test in analysis.tests:
+        columns += _verdict(test.verdicts, "Δ", f" of {test.hypothesis}")
+    return Table.of("Fits", *columns)
+
+
+def _overview(fits: Fits) -> Iterator[Block]:
+    analysis, model = fits.analysis, fits.analysis.batch.model
+    yield Text(_rejections("The model", analysis.goodness))
+    for test in analysis.tests:
+        total = f"ΔG²({test.verdicts.df.sum()}) = {test.verdicts.statistic.sum():.2f}"
+        yield Text(f"{_rejections(test.hypothesis, test.verdicts)} Summed, {total}.")
+    yield from map(Caution, _cautions(fits))
+    estimates, known = analysis.solved.estimates, ~analysis.solved.missing
+    sizes = known.sum(axis=0)
+    means = np.nansum(estimates, axis=0) / np.where(sizes, sizes, np.nan)
+    variances = ratio(np.nansum((estimates - means) ** 2, axis=0), sizes - 1.0)
+    yield Table.of(
+        f"Estimates over the {len(fits):,} fits",
+        ("parameter", "text", model.parameters),
+        ("mean", "precise", means.tolist()),
+        ("SD", "precise", np.where(sizes > 1, np.sqrt(variances), np.nan).tolist()),
+        ("on a bound", "count", (analysis.flags == "on a bound").sum(axis=0).tolist()),
+        ("no estimate", "count", (len(fits) - sizes).tolist()),
+    )
+    free = model.free_parameters if len(model.free_parameters) <= _PARAMETERS_SHOWN else ()
+    yield Table.of(
+        "Each fit",
+        *_goodness(fits),
+        *(
+            (name, "probability", estimates[:, model.parameters.index(name)].tolist())
+            for name in free
+        ),
+        most=_ROWS_SHOWN if len(fits) <= _ROWS_SHOWN else 10,
+    )
+    exports = "The CSV and JSON exports hold each fit's estimates, standard errors and tests."
+    yield Text(f"{exports} {setting.intervals(analysis)}" if not analysis.intervals else exports)
+
+
+def _rejections(subject: str, tests: Verdicts) -> str:
+    methods = Counter(tests.method)
+    sentences = []
+    if tested := int(np.isfinite(tests.p).sum()):
+        rejected = int((tests.p < verdicts.ALPHA).sum())
+        used = [f"{words} in {methods[key]:,}" for key, words in _SOURCES.items() if methods[key]]
+        sentences.append(
+            f"{subject} is rejected at the 5% level in {rejected:,} of {counted(tested, 'fit')}. "
+            f"p comes from {listed(used)}."
+        )
+    if tests.inflations:
+        sentences.append("It allows for differences between people.")
+    if methods["none"]:
+        sentences.append(f"{subject} leaves nothing to test in {counted(methods['none'], 'fit')}.")
+    if methods["skipped"]:
+        sentences.append(
+            f"{subject} has no p in {counted(methods['skipped'], 'fit')}, where a sound one needs "
+            "a bootstrap: add --bootstrap 1000."
+        )
+    return " ".join(sentences)
+
+
+def _cautions(fits: Fits) -> Iterator[str]:
+    analysis, solved, model = fits.analysis, fits.analysis.solved, fits.analysis.batch.model
+
+    def who(chosen: Flags) -> str:
+        return listed((analysis.batch.labels[at] for at in np.flatnonzero(chosen)), 5)
+
+    if not solved.converged.all():
+        yield f"The search did not converge for {who(~solved.converged)}. Do not report these."
+    if np.isinf(solved.g2).any():
+        yield f"The model rules out responses given by {who(np.isinf(solved.g2))}."
+    for tree, empty in zip(model.trees, solved.trials.sum(axis=1).T == 0, strict=True):
+        if empty.any():
+            yield f"There are no trials in the tree {tree.name} for {who(empty)}."
+    if solved.unidentified.any(axis=1).all():
+        best = fits[int(solved.rank.argmax())]
+        names = [name for name, each in best.estimates.items() if each.flag == "not identified"]
+        yield cautions.not_identified(len(model.free_parameters), best.rank, names, best.remedies)
+    elif (lacking := solved.missing.any(axis=1)).any():
+        yield f"Some parameters have no estimate for {who(lacking)}: other values fit as well."
+    tests = [analysis.goodness, *(test.verdicts for test in analysis.tests)]
+    done = {
+        each for test in tests for each in [*test.simulations.values(), *test.bootstraps.values()]
+    }
+    if failed := sum(each.failed for each in done):
+        yield f"{counted(failed, 'bootstrap refit')} did not converge. Their best values were kept."
+
+
+def _goodness(fits: Fits) -> list[Column]:
+    return [("fit", "text", fits.labels), *_verdict(fits.analysis.goodness)]
+
+
+def _verdict(tests: Verdicts, prefix: str = "", suffix: str = "") -> list[Column]:
+    columns: list[Column] = [
+        (f"{prefix}G²{suffix}", "statistic", tests.statistic.tolist()),
+        (f"{prefix}df{suffix}", "count", tests.df.tolist()),
+        (f"p{suffix}", "p", tests.p.tolist()),
+    ]
+    if tests.bootstraps:
+        columns.append((f"boot. p{suffix}", "p", [done.p for done in tests.bootstraps.values()]))
+    return columns
+
+
+def _criteria(fits: Fits) -> list[Column]:
+    analysis, measures = fits.analysis, fits.analysis.measures
+    columns: list[Column] = [
+        ("X²", "statistic", measures.x2.tolist()),
+        ("AIC", "statistic", measures.aic.tolist()),
+        ("BIC", "statistic", measures.bic.tolist()),
+    ]
+    if analysis.fia is not None:
+        columns.append(("FIA", "statistic", (fits.g2 / 2 + analysis.fia[:, 0]).tolist()))
+    return columns

@@ -1,0 +1,65 @@
+"""Fits under their JSON keys."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from mpt_core.inference.wording import cautions, one_fit
+
+if TYPE_CHECKING:
+    from mpt_core.inference.results import Fit, Fits
+
+_MEASURES = [
+    *("x2", "identified", "rank", "converged", "trials", "aic", "bic"),
+    *("log_likelihood", "log_likelihood_kernel"),
+]
+
+
+def of_fit(fit: Fit, in_full: bool) -> dict[str, Any]:
+    """One fit. The counts and the information matrix are left out unless `in_full`."""
+    found = {
+        "label": fit.label or None,
+        "g2": fit.g2,
+        "df": fit.df,
+        **fit.verdict.summary(),
+        **{name: getattr(fit, name) for name in _MEASURES},
+        "estimates": {name: vars(each) for name, each in fit.estimates.items()},
+        "tests": [test.summary() for test in fit.tests],
+    }
+    if (done := fit.verdict.bootstrap) and done.se is not None and done.limits is not None:
+        rows = zip(fit.model.parameters, done.se, done.limits, strict=True)
+        found["bootstrap"]["estimates"] = {
+            name: {"se": se, "lower": lower, "upper": upper} for name, se, (lower, upper) in rows
+        }
+    if fit.analysis.fia is not None:
+        penalty, error = fit.analysis.fia[fit.index]
+        found["fia"] = {"value": fit.fia, "penalty": penalty, "error": error}
+    if not in_full:
+        return found
+    table = one_fit.counts(fit)
+    return found | {
+        "level": fit.analysis.options.level,
+        "intervals": fit.analysis.intervals,
+        "restrictions": [str(restriction) for restriction in fit.model.restrictions],
+        "people": len(fit.people) if fit.people else None,
+        "homogeneity": fit.homogeneity and asdict(fit.homogeneity),
+        "columns": fit.analysis.batch.data.match.columns,
+        "counts": [dict(zip(table.columns, row, strict=True)) for row in table.rows],
+        "information": {"parameters": fit.model.free_parameters, "matrix": fit.information},
+        "cautions": [*fit.model.notes.remarks, *fit.analysis.batch.absences, *cautions.of_fit(fit)],
+        "apa": fit.apa(),
+    }
+
+
+def sums(fits: Fits) -> dict[str, Any]:
+    """G², df, AIC, BIC and FIA summed over the fits."""
+    analysis = fits.analysis
+    return {
+        "g2": fits.g2.sum(),
+        "df": int(fits.df.sum()),
+        "aic": analysis.measures.aic.sum(),
+        "bic": analysis.measures.bic.sum(),
+        "fia": None if analysis.fia is None else (fits.g2 / 2 + analysis.fia[:, 0]).sum(),
+        "penalties": "each fit's penalty uses its own number of trials",
+    }
