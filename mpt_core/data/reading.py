@@ -121,7 +121,7 @@ class Reading:
             if not further:
                 row = int(repeats.argmax())
                 advice = (
-                    "End each data set with a line of = signs."
+                    "Is a label mistyped, or the line of = signs after a data set missing?"
                     if table.data_sets
                     else "Add a column, such as id or group, that tells the two apart."
                 )

@@ -77,12 +77,12 @@ def _remarks(found: Columns, model: Model, values: Floats) -> list[str]:
     elif renamed:
         remarks.append(f"The counts were taken as follows: {listed(renamed)}.")
     totals = values.sum(axis=1)
-    for position in found.spare if len(table) > 2 and np.ptp(totals) else ():
-        # A column that makes up every row's trials is a response that the model lacks.
+    for position in found.spare if len(table) > 5 and np.ptp(totals) else ():
+        # A column that evens out the rows' totals is a response that the model lacks.
         column = table.columns[position]
-        if table.is_numeric(column):
+        if position != found.person and table.is_numeric(column):
             numbers = np.nan_to_num([table.number(level) or 0 for level in column.levels])
-            if np.std(totals + numbers[column.codes]) < np.std(totals) / 4:
+            if np.std(totals + numbers[column.codes]) < 0.7 * np.std(totals):
                 remarks.append(
                     f"The column {column.name} seems to count responses, but the model has no "
                     "such category. They are left out."
