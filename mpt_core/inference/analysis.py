@@ -70,7 +70,7 @@ class Analysis:
             "on a bound": fit.on_bound,
         }
         words = np.array([*cases, ""], object)
-        return words[np.select(list(cases.values()), list(range(len(cases))), len(cases))]
+        return np.asarray(words[np.select(list(cases.values()), range(len(cases)), len(cases))])
 
 
 def analyse(batch: Batch, options: Options, progress: Progress = silent) -> Analysis:
@@ -85,7 +85,7 @@ def analyse(batch: Batch, options: Options, progress: Progress = silent) -> Anal
     solved = solve(batch.design, batch.counts, seed=options.seed, progress=fitting)
     if np.isinf(solved.g2).all():
         seen = ((solved.counts > 0) & ~solved.design.possible).any(axis=(0, 1))
-        names = listed(name for name, hit in zip(batch.model.categories, seen, strict=True) if hit)
+        names = listed(np.array(batch.model.categories)[seen])
         raise MptError(f"The model as restricted rules out responses that occurred: {names}.")
     people = {at: each for at, each in batch.people.items() if not options.pool and each.enough}
     share = options.samples / (options.samples + 20)
@@ -107,7 +107,7 @@ def analyse(batch: Batch, options: Options, progress: Progress = silent) -> Anal
     elif intervals == "bootstrap":
         se = np.array([done.se for done in bootstraps.values()])
         limits = np.array([done.limits for done in bootstraps.values()])
-    fia = _fia_penalties(solved, options.seed, penalising) if options.fia else None
+    fia = fia_penalties(solved, options.seed, penalising) if options.fia else None
     tests = []
     for (text, model), stage in zip(hypotheses.items(), testing, strict=True):
         design = Design(model, batch.design.covariates)
@@ -158,7 +158,7 @@ def uncertainty(fit: Solved, people: Mapping[int, People], level: float) -> tupl
     return se, cutoff
 
 
-def _fia_penalties(fit: Solved, seed: int, progress: Progress) -> Floats:
+def fia_penalties(fit: Solved, seed: int, progress: Progress) -> Floats:
     """Each data set's penalty for its own trials; NaN where these do not identify the model."""
     from mpt_core.inference.fia import fia_penalty
 

@@ -15,7 +15,6 @@ from mpt_core.inference.solved import DISTINCT, PERFECT, Solved, blocks, devianc
 from mpt_core.inference.stages import part
 from mpt_core.progress import Progress
 
-_DEFAULT_SAMPLES = 2000
 _SETTLED = 25  # so many samples beyond the observed value settle a p that is not small
 
 
@@ -89,21 +88,21 @@ def default_bootstraps(
     general: Solved | None,
     observed: Floats,
     trials: Floats,
-    seed: int,
+    options: Options,
     progress: Progress,
 ) -> list[Bootstrap]:
     """Parametric bootstraps for p alone, of many data sets at once.
 
     Sampling stops early for a data set whose p is plainly large (Besag & Clifford, 1991).
     """
-    random = np.random.default_rng(seed)
+    random, most = np.random.default_rng(options.seed), options.samples or options.default_samples
     samples, beyond, failed = np.zeros((3, len(null)), np.intp)
     active = np.arange(len(null))
     while active.size:
-        room, drawn = len(blocks(_DEFAULT_SAMPLES, null.design)[0]), int(samples.max())
-        size = min(max(room // len(active), 2 * _SETTLED, drawn // 2), _DEFAULT_SAMPLES - drawn)
+        room, drawn = len(blocks(most, null.design)[0]), int(samples.max())
+        size = min(max(room // len(active), 2 * _SETTLED, drawn // 2), most - drawn)
         tasks = np.repeat(active, size)
-        stage = part(progress, *np.log1p(np.array([drawn, drawn + size, _DEFAULT_SAMPLES]) / 10))
+        stage = part(progress, *np.log1p(np.array([drawn, drawn + size, most]) / 10))
         for block in blocks(len(tasks), null.design):
             sets = tasks[block]
             counts = null.design.take(sets).simulate(null.x[sets], trials[sets], random)
@@ -112,7 +111,7 @@ def default_bootstraps(
             np.add.at(beyond, sets, reached)
             np.add.at(failed, sets, broken)
         samples[active] += size
-        active = active[(beyond[active] < _SETTLED) & (samples[active] < _DEFAULT_SAMPLES)]
+        active = active[(beyond[active] < _SETTLED) & (samples[active] < most)]
     columns = samples.tolist(), ((beyond + 1) / (samples + 1)).tolist(), failed.tolist()
     return [Bootstrap("model", *row) for row in zip(*columns, strict=True)]
 
@@ -171,7 +170,7 @@ class _Tally:
         self.estimates = estimates
         self.histogram = np.zeros((len(estimates), self.BINS), np.int32)
         self.sizes = np.zeros(len(estimates), np.intp)
-        self.sums, self.squares = np.zeros((2, len(estimates)))
+        self.sums, self.squares = np.zeros(len(estimates)), np.zeros(len(estimates))
         self.extremes = np.full((len(estimates), 2), [np.inf, -np.inf])
 
     def add(self, values: Floats, determined: Flags) -> None:
@@ -186,8 +185,8 @@ class _Tally:
         np.add.at(self.histogram, (np.nonzero(determined)[1], bins[determined]), 1)
 
     def deviations(self) -> Floats:
-        around_mean = np.maximum(self.squares - ratio(self.sums**2, self.sizes * 1.0), 0)
-        return np.sqrt(ratio(around_mean, self.sizes - 1.0))
+        around_mean = np.maximum(self.squares - ratio(self.sums**2, self.sizes), 0)
+        return np.sqrt(ratio(around_mean, self.sizes - 1))
 
     def limits(self, level: float) -> Floats:
         below = self.histogram.cumsum(axis=1, dtype=np.int32)

@@ -71,7 +71,7 @@ def check(
     model: Model,
     data: Any = None,
     *,
-    covariates: Mapping[str, ArrayLike] | None = None,
+    covariates: Mapping[str, Any] | None = None,
     progress: Progress = silent,
 ) -> Check:
     """Check that the model is valid, and which parameters are identified.
@@ -83,13 +83,13 @@ def check(
     if data is None:
         columns = _design_rows(model, covariates or {})
         design = Design(model, columns)
-        trials = np.full((1, design.rows, len(model.trees)), 1000.0)
+        trials = np.ones((1, design.rows, len(model.trees)))
     else:
         counts = read_counts(data, model, covariates=covariates)
         batch = arrange(model, counts, (), Options(pool=True))
         design = batch.design
         columns = {name: values[0] for name, values in design.covariates.items()}
-        trials = 1000.0 * (design.trials(batch.counts) > 0)
+        trials = design.trials(batch.counts)
     found = identify(design, trials)
     unidentified = tuple(np.array(model.parameters, object)[found.unidentified[0]])
     twins = {} if unidentified else _twins(design, trials, progress)

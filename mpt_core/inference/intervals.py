@@ -82,11 +82,10 @@ def _search(
     for step in range(_MOST_STEPS):
         if not (at := np.flatnonzero(todo)).size:
             break
+        design, counts = fit.design.take(sets[at]), fit.counts[sets[at]]
+        stage = part(progress, 1 - 0.6**step, 1 - 0.6 ** (step + 1))
         held = profile(
-            *(fit.design.take(sets[at]), fit.counts[sets[at]]),
-            *(parameters[at], values(share)[at], x[at]),
-            seed=seed,
-            progress=part(progress, 1 - 0.6**step, 1 - 0.6 ** (step + 1)),
+            design, counts, parameters[at], values(share)[at], x[at], seed=seed, progress=stage
         )
         here, rise = share[at], np.sqrt(np.maximum(held.g2 - fit.g2[sets[at]], 0))
         gap = targets[at] - rise

@@ -87,7 +87,7 @@ def _nested(null: Solved, general: Solved) -> bool:
         map(str, inner.restrictions)
     ):
         return True
-    counts = typical_counts(null.design, 1000.0 * (null.trials > 0), _POINTS, margin=0.02)
+    counts = typical_counts(null.design, null.trials, _POINTS, margin=0.02)
     design = general.design.take(np.zeros(_POINTS, np.intp))
     reproduced = (maximise(design, counts).g2 < _MIMICKED).all()
     return bool(reproduced and null.g2[0] > general.g2[0] - _MIMICKED)

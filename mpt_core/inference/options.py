@@ -52,6 +52,8 @@ class Options:
     """What a bootstrap draws from: by default people if the fit allows for them, else the model."""
     fia: bool = False
     seed: int = 0
+    default_samples: int = 2000
+    """The most samples for a p that needs a bootstrap, where none was asked for."""
 
     def __post_init__(self) -> None:
         if not 0 < in_range("The level", self.level, 0, 100) < 1:

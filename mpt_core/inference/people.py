@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mpt_core.checks import Floats
 from mpt_core.engine import Design, examine
@@ -165,10 +166,10 @@ def inflation_of_test(people: People, null: Solved, general: Solved | None, df: 
     return Inflation(total / df, effective_df, float(error_df[0]))
 
 
-def ratio(above: Floats | float, below: Floats | float) -> Floats:
+def ratio(above: ArrayLike, below: ArrayLike) -> Floats:
     """The quotient, or 0 where the divisor is not positive."""
     positive = np.greater(below, 0)
-    return np.where(positive, above / np.where(positive, below, 1), 0.0)
+    return np.where(positive, np.divide(above, np.where(positive, below, 1)), 0.0)
 
 
 def _sum_by(groups: Indices, values: Floats) -> Floats:
@@ -181,7 +182,7 @@ def _slopes(fit: Solved, scale: Solved) -> Floats:
     """How each cell's expected count moves with each parameter, in units of `scale`'s error."""
     trials = fit.trials[0][:, fit.design.tree_of]
     slopes = fit.design.jacobian(fit.x)[0] * ratio(trials, np.sqrt(scale.expected[0]))[..., None]
-    return slopes.reshape(trials.size, -1)
+    return np.reshape(slopes, (trials.size, -1))
 
 
 def _tangents(fit: Solved, scale: Solved) -> Floats:

@@ -58,8 +58,10 @@ class Fit(Result):
         columns = analysis.solved.estimates[at], analysis.se[at], *analysis.limits[at].T
         rows = zip(*(map(number, column.tolist()) for column in columns), strict=True)
         return {
-            name: Estimate(*row, flag)
-            for name, row, flag in zip(self.model.parameters, rows, analysis.flags[at], strict=True)
+            name: Estimate(value, se, lower, upper, flag)
+            for name, (value, se, lower, upper), flag in zip(
+                self.model.parameters, rows, analysis.flags[at], strict=True
+            )
         }
 
     @cached_property

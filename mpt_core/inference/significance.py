@@ -79,10 +79,16 @@ class Verdicts:
 
     def __getitem__(self, at: int) -> Verdict:
         return Verdict(
-            *(float(self.statistic[at]), int(self.df[at])),
-            *(number(self.p[at]), number(self.p_chi2[at]), self.method[at]),
-            *(int(self.reference_df[at]), bool(self.sparse[at])),
-            *(self.inflations.get(at), self.simulations.get(at), self.bootstraps.get(at)),
+            float(self.statistic[at]),
+            int(self.df[at]),
+            number(self.p[at]),
+            number(self.p_chi2[at]),
+            self.method[at],
+            int(self.reference_df[at]),
+            bool(self.sparse[at]),
+            self.inflations.get(at),
+            self.simulations.get(at),
+            self.bootstraps.get(at),
         )
 
 
@@ -132,14 +138,26 @@ def judge(
         factors = [max(inflations[at].factor, 1) if at in inflations else 1 for at in left]
         trials = np.ceil(null.trials[left] / np.reshape(factors, (-1, 1, 1)))
         done = default_bootstraps(
-            *(null.take(left), general and general.take(left), adjusted[left], trials),
-            *(options.seed, part(progress, 0.1, 1)),
+            null.take(left),
+            general and general.take(left),
+            adjusted[left],
+            trials,
+            options,
+            part(progress, 0.1, 1),
         )
         simulations |= dict(zip(left, done, strict=True))
     p[list(simulations)] = [simulation.p for simulation in simulations.values()]
     return Verdicts(
-        *(statistic, df, p, p_chi2, method.tolist(), reference_df, sparse),
-        *(inflations, bootstraps, simulations),
+        statistic,
+        df,
+        p,
+        p_chi2,
+        method.tolist(),
+        reference_df,
+        sparse,
+        inflations,
+        bootstraps,
+        simulations,
     )
 
 

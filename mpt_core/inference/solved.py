@@ -128,8 +128,8 @@ def deviance(counts: Floats, expected: Floats) -> Floats:
 
 
 def typical_counts(design: Design, trials: Floats, points: int, margin: float) -> Floats:
-    """The expected counts at seeded random points of the model, `margin` away from its bounds."""
+    """Ample expected counts, in the trees that have trials, at seeded points off the bounds."""
     model, random = design.model, np.random.default_rng(0)
     cube = {name: random.uniform(margin, 1 - margin, points) for name in model.free_parameters}
     x = np.reshape(evaluate_all([model.coordinates[name] for name in cube], cube), (-1, points)).T
-    return design.expected(x, np.broadcast_to(trials, (points, *trials.shape[-2:])))
+    return design.expected(x, np.where(trials > 0, 1000.0, 0))

@@ -1,6 +1,6 @@
 """Results as text, tables and JSON. A result builds one neutral report; this renders it."""
 
-from mpt_core.report.blocks import Block, Caution, Heading, Table, Text
+from mpt_core.report.blocks import Block, Caution, Column, Heading, Table, Text
 from mpt_core.report.export import spreadsheet_cell
 from mpt_core.report.numbers import Cell, Style, counted, formatted, p_phrase
 from mpt_core.report.result import Report, Result
@@ -9,6 +9,7 @@ __all__ = [
     "Block",
     "Caution",
     "Cell",
+    "Column",
     "Heading",
     "Report",
     "Result",

@@ -6,6 +6,9 @@ from typing import Self
 
 from mpt_core.report.numbers import Cell, Style, formatted
 
+Column = tuple[str, Style, Iterable[Cell]]
+"""A name, a style and cells."""
+
 
 @dataclass(frozen=True)
 class Heading:
@@ -42,7 +45,7 @@ class Table:
     most: int = 300
 
     @classmethod
-    def of(cls, title: str, *columns: tuple[str, Style, Iterable[Cell]], most: int = 300) -> Self:
+    def of(cls, title: str, *columns: Column, most: int = 300) -> Self:
         """A table from (name, style, cells) columns. A name that recurs gains a prime."""
         styles: dict[str, Style] = {}
         for name, style, _ in columns:

@@ -3,27 +3,26 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from mpt_core.checks import listed
-from mpt_core.engine.sums import Flags
 from mpt_core.inference.people import ratio
-from mpt_core.inference.significance import Verdicts
+from mpt_core.inference.significance import Method, Verdicts
 from mpt_core.inference.wording import cautions, one_fit, setting, summaries, verdicts
-from mpt_core.report import Block, Caution, Cell, Heading, Report, Style, Table, Text, counted
+from mpt_core.report import Block, Caution, Column, Heading, Report, Table, Text, counted
 
 if TYPE_CHECKING:
     from mpt_core.inference.results import Fits
 
-Column = tuple[str, Style, Iterable[Cell]]
 
 _IN_FULL = 8
 _ROWS_SHOWN = 60
 _PARAMETERS_SHOWN = 8
-_SOURCES = {
+_SOURCES: dict[Method, str] = {
     "chi2": "the χ² distribution",
     "conditional": "χ² with a further df for each bound",
     "mixture": "a one-sided χ² test",
@@ -132,8 +131,8 @@ def _rejections(subject: str, tests: Verdicts) -> str:
 def _cautions(fits: Fits) -> Iterator[str]:
     analysis, solved, model = fits.analysis, fits.analysis.solved, fits.analysis.batch.model
 
-    def who(chosen: Flags) -> str:
-        return listed((analysis.batch.labels[at] for at in np.flatnonzero(chosen)), 5)
+    def who(chosen: ArrayLike) -> str:
+        return listed((analysis.batch.labels[at] for at in np.flatnonzero(chosen).tolist()), 5)
 
     if not solved.converged.all():
         yield f"The search did not converge for {who(~solved.converged)}. Do not report these."

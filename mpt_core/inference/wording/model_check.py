@@ -10,7 +10,7 @@ from mpt_core.checks import listed
 from mpt_core.expr import to_text
 from mpt_core.inference.solved import DISTINCT
 from mpt_core.inference.wording import cautions, setting
-from mpt_core.report import Block, Caution, Report, Table, Text, counted
+from mpt_core.report import Block, Caution, Column, Report, Table, Text, counted
 
 if TYPE_CHECKING:
     from mpt_core.inference.identifiability import Check
@@ -73,9 +73,7 @@ def _parameters(check: Check) -> Table:
         for name in model.parameters
     ]
     meanings = [model.notes.meanings.get(name, "") for name in model.parameters]
-    return Table.of(
-        "Parameters",
-        ("parameter", "text", model.parameters),
-        ("status", "text", states),
-        *([("meaning", "text", meanings)] if any(meanings) else []),
-    )
+    columns: list[Column] = [("parameter", "text", model.parameters), ("status", "text", states)]
+    if any(meanings):
+        columns.append(("meaning", "text", meanings))
+    return Table.of("Parameters", *columns)

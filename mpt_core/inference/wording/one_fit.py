@@ -95,9 +95,8 @@ def _estimates(fit: Fit) -> Table:
             row += [se, *limits]
     definitions = fit.model.definitions
     for row, (name, each) in zip(rows, fit.estimates.items(), strict=True):
-        equal = (
-            name in definitions and each.flag != "fixed" and f"same as {to_text(definitions[name])}"
-        )
+        defined = name in definitions and each.flag != "fixed"
+        equal = f"equals {to_text(definitions[name])}" if defined else ""
         row.append(", ".join(filter(None, [equal, each.flag])))
     return Table(ESTIMATES, {"parameter": "text", **numbers, "note": "text"}, rows)
 

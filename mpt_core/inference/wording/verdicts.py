@@ -34,7 +34,7 @@ def statistic(symbol: str, verdict: Verdict) -> str:
         "mixture": "one-sided",
         "bootstrap": "parametric bootstrap",
     }
-    how = [sources.get(verdict.method), verdict.inflation and "Rao-Scott corrected"]
+    how = [sources.get(verdict.method), "Rao-Scott corrected" if verdict.inflation else None]
     aside = f" ({', '.join(filter(None, how))})" if any(how) else ""
     return f"{text}, {p_phrase(verdict.p)}{aside}"
 
