@@ -1,6 +1,7 @@
 """Multinomial processing tree models: write, explore, fit, test and plan them."""
 
 from mpt_core import catalog
+from mpt_core.bayes.fit import fit_bayes
 from mpt_core.data.counts import Counts
 from mpt_core.errors import MptError
 from mpt_core.formats.data_files import read_counts
@@ -20,6 +21,7 @@ __all__ = [
     "check",
     "compare",
     "fit",
+    "fit_bayes",
     "fit_each",
     "parse_model",
     "read_counts",

@@ -6,7 +6,7 @@ import typer
 
 from mpt_core import MptError
 from mpt_core.report.text import printable
-from mpt_explorer.cli import check, fit
+from mpt_explorer.cli import bayes, check, convert, fit
 from mpt_explorer.cli.console import tolerate_any_console
 
 commands = typer.Typer(
@@ -17,6 +17,9 @@ commands = typer.Typer(
 )
 commands.command()(check.check)
 commands.command()(fit.fit)
+commands.command()(bayes.bayes)
+commands.command()(convert.convert)
+commands.command()(convert.catalog)
 
 
 def main() -> None:

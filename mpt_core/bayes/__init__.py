@@ -1,1 +1,18 @@
-"""Bayesian fits. The only importer of NumPyro."""
+"""Bayesian fits, on NumPyro and ArviZ. Both are imported only when a fit needs them.
+
+`layout` and `priors` say what is to be estimated, `density` and `sampler` draw from its
+posterior, and `estimates`, `predictive` and `report` describe the draws.
+"""
+
+from importlib.util import find_spec
+
+INSTALL = (
+    "Bayesian fits need the optional extra 'bayes'. In the folder of mpt-explorer, run: "
+    'python -m pip install ".[bayes]". If you installed from a git URL, run: '
+    'python -m pip install "mpt-explorer[bayes] @ git+URL".'
+)
+
+
+def available() -> bool:
+    """Whether the optional extra is installed."""
+    return all(map(find_spec, ("jax", "numpyro", "arviz_stats")))

@@ -1,0 +1,112 @@
+"""`mpt bayes`."""
+
+from typing import Annotated
+
+from typer import Option
+
+import mpt_core as mpt
+from mpt_core.bayes.options import BayesOptions, Link
+from mpt_explorer.cli import options
+from mpt_explorer.cli.console import progress_bar, show
+
+_ROWS, _MODEL, _SAMPLER = "People and conditions", "The model of people", "The sampler"
+Texts = list[str] | None
+
+
+def bayes(
+    model: options.ModelArgument,
+    data: options.DataArgument,
+    restrict: options.Restrict = None,
+    restrictions: options.RestrictionsFile = None,
+    covariates: options.Covariates = None,
+    person: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="The column that tells people apart.", rich_help_panel=_ROWS),
+    ] = None,
+    by: Annotated[
+        Texts,
+        Option(
+            metavar="COLUMN",
+            help="A column of conditions, within or between people. Repeatable.",
+            rich_help_panel=_ROWS,
+        ),
+    ] = None,
+    share: Annotated[
+        Texts,
+        Option(
+            metavar="NAME",
+            help="A parameter that is the same in all conditions.",
+            rich_help_panel=_ROWS,
+        ),
+    ] = None,
+    merge: Annotated[
+        Texts,
+        Option(metavar="COLUMN", help="Ignore this column of conditions.", rich_help_panel=_ROWS),
+    ] = None,
+    pool: Annotated[
+        bool, Option("--pool", help="Give everyone the same parameters.", rich_help_panel=_ROWS)
+    ] = False,
+    predictor: Annotated[
+        Texts,
+        Option(
+            metavar="COLUMN",
+            help='A numeric column that shifts all parameters, or as in "age: a, b", some.',
+            rich_help_panel=_MODEL,
+        ),
+    ] = None,
+    correlated: Annotated[
+        bool, Option("--correlated", help="Let person effects correlate.", rich_help_panel=_MODEL)
+    ] = False,
+    link: Annotated[
+        Link, Option(help="The scale of effects and priors.", rich_help_panel=_MODEL)
+    ] = BayesOptions.link,
+    prior: Annotated[
+        Texts,
+        Option(
+            metavar="P",
+            help='Such as "sd = halfnormal(1)" or "mean a = normal(1, 0.5)". Repeatable.',
+            rich_help_panel=_MODEL,
+        ),
+    ] = None,
+    chains: Annotated[
+        int, Option(metavar="N", help="Independent runs.", rich_help_panel=_SAMPLER)
+    ] = BayesOptions.chains,
+    draws: Annotated[
+        int, Option(metavar="N", help="Draws kept of each chain.", rich_help_panel=_SAMPLER)
+    ] = BayesOptions.draws,
+    warmup: Annotated[
+        int, Option(metavar="N", help="Draws spent on tuning first.", rich_help_panel=_SAMPLER)
+    ] = BayesOptions.warmup,
+    target_accept: Annotated[
+        float, Option(help="Raise it towards 1 if draws diverge.", rich_help_panel=_SAMPLER)
+    ] = BayesOptions.target_accept,
+    level: Annotated[float, Option(help="The probability that each interval holds.")] = 0.95,
+    seed: options.Seed = 0,
+    as_json: options.AsJson = False,
+    csv: options.CsvFile = None,
+) -> None:
+    """Fit a hierarchical Bayesian model, in which people differ."""
+    loaded = options.load_model(model, None, restrictions)
+    constants = options.assignments(covariates)
+    with progress_bar("Sampling") as progress:
+        result = mpt.fit_bayes(
+            loaded,
+            mpt.read_counts(data, loaded, covariates=constants, person=person),
+            by=by,
+            share=share or (),
+            restrict=restrict or (),
+            merge=merge or (),
+            pool=pool,
+            predictors=predictor or (),
+            correlated=correlated,
+            link=link,
+            priors=prior or (),
+            chains=chains,
+            draws=draws,
+            warmup=warmup,
+            target_accept=target_accept,
+            level=level,
+            seed=seed,
+            progress=progress,
+        )
+    show(result, as_json, csv)

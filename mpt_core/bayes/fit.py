@@ -1,0 +1,77 @@
+"""Fits a model by Markov chain Monte Carlo."""
+
+from functools import partial
+from typing import Any, Unpack
+
+from mpt_core.bayes import INSTALL, available
+from mpt_core.bayes.layout import Layout
+from mpt_core.bayes.options import BayesChoices, BayesOptions
+from mpt_core.bayes.priors import Priors
+from mpt_core.bayes.result import BayesFit
+from mpt_core.bayes.watch import Meter, watched
+from mpt_core.errors import MptError
+from mpt_core.formats.data_files import read_counts
+from mpt_core.inference.options import several
+from mpt_core.model import Model
+from mpt_core.progress import Progress, silent
+
+_SUMMARY_SHARE = 0.1  # of the progress bar, kept for the work that follows the sampling
+
+
+def fit_bayes(
+    model: Model, data: Any, *, progress: Progress = silent, **choices: Unpack[BayesChoices]
+) -> BayesFit:
+    """The latent-trait model's posterior, given counts for each person.
+
+    `data` is anything that `read_counts` takes. Name the column of people with `person` and any
+    conditions with `by`; `BayesOptions` explains the other keywords. With `pool=True`, or where
+    the data hold no people to compare, everyone has the same parameters.
+    """
+    if not available():
+        raise MptError(INSTALL)
+    options = BayesOptions(**choices)
+    counts = read_counts(data, model, person=options.person)
+    layout = Layout.of(model, counts, options)
+    names = dict.fromkeys(name for e in layout.effects for name in (layout.stems[e], e))
+    priors = Priors.parse(several(options.priors), options.link, names)
+    remarks = (*model.notes.remarks, *counts.match.remarks)
+    steps = options.chains * (options.warmup + options.draws)
+    work = partial(_fit, layout, priors, options, remarks)
+    return watched(work, round(steps * (1 + _SUMMARY_SHARE)), progress)
+
+
+def _fit(
+    layout: Layout, priors: Priors, options: BayesOptions, remarks: tuple[str, ...], meter: Meter
+) -> BayesFit:
+    # These import the optional extra, which takes a second or two.
+    from mpt_core.bayes import density, estimates, predictive, sampler
+
+    form, arrays = density.prepare(layout, priors, options.link)
+    trace = sampler.sample(form, arrays, options, meter)
+    found = estimates.Estimates(
+        layout, form, trace.draws, priors.of("correlation"), options.level, meter
+    )
+    rows = layout.rows
+    used = {"mean": form.means, "sd": form.sds, "correlation": form.pairs, "slope": form.slopes}
+    return BayesFit(
+        model=layout.joint,
+        options=options,
+        priors=tuple(priors.written([kind for kind in used if used[kind]])),
+        people=rows.people,
+        conditions=tuple(filter(None, rows.conditions)),
+        within=len(set(zip(rows.person, rows.condition, strict=True))) > len(rows.people) > 0,
+        trials=float(rows.counts.sum()),
+        predictors=layout.scales,
+        remarks=remarks,
+        left_out=layout.left_out,
+        estimates=found.medians,
+        means=found.means(),
+        sds=found.sds(),
+        correlations=found.correlations(),
+        slopes=found.slopes(),
+        contrasts=found.contrasts(),
+        persons=found.persons(),
+        checks=predictive.check(found, int(options.seed)),
+        persons_rhat=found.persons_rhat(),
+        statistics=trace.statistics,
+    )

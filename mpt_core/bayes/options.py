@@ -1,0 +1,75 @@
+"""What a user can ask of a Bayesian fit."""
+
+from dataclasses import dataclass
+from typing import Literal, TypedDict, get_args
+
+from mpt_core.checks import in_range, known
+from mpt_core.errors import MptError
+from mpt_core.inference.options import Names, Options
+
+Link = Literal["logit", "probit"]
+
+
+class BayesChoices(TypedDict, total=False):
+    """The keywords of `fit_bayes`. `BayesOptions` explains them."""
+
+    person: str | None
+    by: Names | None
+    share: Names
+    restrict: Names
+    merge: Names
+    pool: bool
+    predictors: Names
+    correlated: bool
+    link: Link
+    priors: Names
+    chains: int
+    draws: int
+    warmup: int
+    target_accept: float
+    level: float
+    seed: int
+
+
+@dataclass(frozen=True)
+class BayesOptions:
+    """The choices of one analysis, checked."""
+
+    person: str | None = None
+    """The column that tells people apart. By default the data's own, or else a row is a person."""
+    by: Names | None = None
+    """Columns of conditions. Each condition gets its own mean and person effects: `b[few]`."""
+    share: Names = ()
+    """Parameters that are the same in all conditions."""
+    restrict: Names = ()
+    """Further restrictions, which may name conditions: `b[few] = b[many]`."""
+    merge: Names = ()
+    """Columns that look like conditions, but over which rows may be summed."""
+    pool: bool = False
+    """Give everyone the same parameters, and sum all rows that `by` does not keep apart."""
+    predictors: Names = ()
+    """Numeric columns that shift parameters: "age" for all of them, or "age: Pi, Pb"."""
+    correlated: bool = False
+    link: Link = "logit"
+    priors: Names = ()
+    """Such as "sd = halfnormal(1)" or "mean Pi = normal(2, 1)", on the link scale."""
+    chains: int = 4
+    draws: int = 2000
+    """In each chain, after its warm-up."""
+    warmup: int = 600
+    target_accept: float = 0.9
+    """Nearer to 1, the sampler takes smaller steps: it is slower, and diverges less."""
+    level: float = 0.95
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        Options(level=self.level, seed=self.seed)  # checks both
+        known("link", self.link, get_args(Link))
+        for name, low, high in ("chains", 2, 64), ("draws", 10, 10**6), ("warmup", 40, 10**6):
+            number = in_range(name, getattr(self, name), low, high, whole=True)
+            object.__setattr__(self, name, int(number))
+        in_range("target_accept", self.target_accept, 0.5, 0.9999)
+        if self.share and not self.by:
+            raise MptError("Parameters can be shared only between conditions: add --by COLUMN.")
+        if self.correlated and self.pool:
+            raise MptError("A pooled fit has no person effects that could be correlated.")

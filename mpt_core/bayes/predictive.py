@@ -1,0 +1,155 @@
+"""Posterior predictive checks of the counts' means (T1) and covariances (T2); Klauer (2010)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mpt_core.bayes.estimates import Estimates
+from mpt_core.bayes.layout import Layout
+from mpt_core.bayes.summaries import Checks, Discrepancy
+from mpt_core.checks import Floats
+from mpt_core.data.counts import Indices, cell_text, first_rows, group_numbers
+from mpt_core.engine.sums import blocks
+from mpt_core.inference.people import ratio
+
+_REPLICATIONS = 1000
+_MOST_GROUPS = 24  # covariates that would make more groups than this are summed over
+
+
+def check(estimates: Estimates, seed: int) -> Checks:
+    """The data beside data simulated for the same people, at evenly spaced draws."""
+    layout, level = estimates.layout, estimates.level
+    design, counts, table = layout.design, layout.rows.counts, _Table(layout)
+    chains, draws = estimates.draws.means.shape[:2]
+    chosen = np.linspace(0, chains * draws - 1, min(_REPLICATIONS, chains * draws)).astype(int)
+    random, parts = np.random.default_rng([seed, 1]), []
+    mean, covariance = table.moments(counts[None])
+    for block in blocks(len(chosen), len(counts) * design.width + 4 * covariance.size):
+        estimates.meter.advance()
+        x = _parameters(estimates, *np.divmod(chosen[block], draws))
+        rows = np.tile(np.arange(len(counts)), len(x))
+        many, trials = design.take(rows), design.trials(counts)[rows, None]
+        x, shape = x.reshape(len(rows), -1), (len(x), *counts.shape)
+        expected = many.expected(x, trials).reshape(shape)
+        simulated = table.moments(many.simulate(x, trials, random).reshape(shape))
+        centre, between = table.moments(expected)
+        implied = between + table.multinomial_covariance(expected)
+        spread = np.sqrt(implied.diagonal(0, 1, 2))
+        t1 = [ratio((m - centre) ** 2, centre).sum(axis=1) for m in (mean, simulated[0])]
+        t2 = [
+            ratio((c - implied) ** 2, spread[:, None] * spread[..., None]).sum(axis=(1, 2))
+            for c in (covariance, simulated[1])
+        ]
+        parts.append((*t1, *t2, simulated[0], table.sds(simulated[1])))
+    *measures, means, sds = map(np.concatenate, zip(*parts, strict=True))
+    tails = (1 - level) / 2, (1 + level) / 2
+    (lower, upper), (lower_sd, upper_sd) = (np.quantile(x, tails, axis=0) for x in (means, sds))
+    return Checks(
+        Discrepancy(*measures[:2]),
+        Discrepancy(*measures[2:]) if layout.hierarchical else None,
+        table.names(),
+        *(mean[0], means.mean(axis=0), lower, upper),
+        *(table.sds(covariance)[0], sds.mean(axis=0), lower_sd, upper_sd),
+    )
+
+
+def _parameters(estimates: Estimates, chain: Indices, draw: Indices) -> Floats:
+    """The model's free parameters at some draws: draws by rows by parameters."""
+    layout, draws, rows = estimates.layout, estimates.draws, estimates.layout.rows
+    if layout.hierarchical:
+        effects = draws.persons[chain, draw][..., rows.person].astype(float)
+        shifts = layout.shifts - layout.person_shifts[:, rows.person]
+    else:
+        effects, shifts = draws.means[chain, draw, :, None], layout.shifts
+    effects = effects + (layout.shifted * draws.slopes[chain, draw, None]) @ shifts
+    x = np.empty((len(chain), len(rows), len(layout.model.free_parameters)))
+    for index, condition in enumerate(rows.conditions):
+        here = rows.condition == index
+        by_effect = np.moveaxis(effects[..., here], 1, 0)
+        for column, parameter in enumerate(layout.model.free_parameters):
+            formula = layout.formulas[layout.name(parameter, condition)]
+            x[:, here, column] = estimates.value(formula, by_effect.__getitem__)
+    return x
+
+
+@dataclass(frozen=True)
+class _Table:
+    """Counts as people by cells. A cell is a category in a group of rows of one design."""
+
+    layout: Layout
+
+    @cached_property
+    def covariates(self) -> dict[str, Floats]:
+        """Those that split conditions into groups."""
+        rows = self.layout.rows
+        first = first_rows(rows.condition)[rows.condition]
+        varying = {name: x for name, x in rows.covariates.items() if (x != x[first]).any()}
+        few = group_numbers([rows.condition, *varying.values()], len(rows)).max() < _MOST_GROUPS
+        return varying if few else {}
+
+    @cached_property
+    def group(self) -> Indices:
+        rows = self.layout.rows
+        return group_numbers([rows.condition, *self.covariates.values()], len(rows))
+
+    @cached_property
+    def trials(self) -> Floats:
+        """Rows by categories: the trials in the category's tree."""
+        design = self.layout.design
+        return design.trials(self.layout.rows.counts)[:, design.tree_of]
+
+    @cached_property
+    def cells(self) -> Indices:
+        """The positions, among all groups' categories, of those that can occur."""
+        possible = self.trials * self.layout.design.possible[:, 0]
+        return np.flatnonzero(self._wide(possible[None]).any(axis=(0, 1)))
+
+    @cached_property
+    def present(self) -> Floats:
+        """People by cells: 1 where the person has trials."""
+        return 1.0 * (self._wide(self.trials[None])[0][:, self.cells] > 0)
+
+    @cached_property
+    def pairs(self) -> Floats:
+        """Cells by cells: the number of people in both."""
+        return self.present.T @ self.present
+
+    def names(self) -> tuple[tuple[str, str], ...]:
+        rows, categories = self.layout.rows, self.layout.model.categories
+        groups = []
+        for row in first_rows(self.group):
+            values = [f"{name} {cell_text(x[row])}" for name, x in self.covariates.items()]
+            groups.append(", ".join(filter(None, [rows.conditions[rows.condition[row]], *values])))
+        places = zip(*np.divmod(self.cells, len(categories)), strict=True)
+        return tuple((groups[group], categories[category]) for group, category in places)
+
+    def moments(self, counts: Floats) -> tuple[Floats, Floats]:
+        """The cells' means and covariances over people, for each of several sets of counts."""
+        wide = self._wide(counts)[..., self.cells]
+        means = wide.sum(axis=1) / self.pairs.diagonal()
+        centred = (wide - means[:, None]) * self.present
+        return means, centred.mT @ centred * ratio(1, self.pairs - 1)
+
+    def sds(self, covariances: Floats) -> Floats:
+        return np.where(self.pairs.diagonal() > 1, np.sqrt(covariances.diagonal(0, 1, 2)), np.nan)
+
+    def multinomial_covariance(self, expected: Floats) -> Floats:
+        """What chance within a person adds to the cells' covariances."""
+        tree_of, width = self.layout.design.tree_of, expected.shape[2]
+        group, category = np.divmod(self.cells, width)
+        result = np.zeros((len(expected), len(group), len(group)))
+        for index in np.unique(group):
+            cells = np.flatnonzero(group == index)
+            part = np.ix_(self.group == index, category[cells])
+            counts, trees = expected[:, *part], tree_of[category[cells]]
+            products = (counts.mT @ ratio(counts, self.trials[part])) * (trees[:, None] == trees)
+            result[:, *np.ix_(cells, cells)] = -products
+            result[:, cells, cells] += counts.sum(axis=1)
+        return result * ratio(self.pairs > 1, self.pairs)
+
+    def _wide(self, counts: Floats) -> Floats:
+        person, groups = self.layout.rows.person, self.group.max() + 1
+        wide = np.zeros(((person.max() + 1) * groups, len(counts), counts.shape[2]))
+        np.add.at(wide, person * groups + self.group, counts.swapaxes(0, 1))
+        return wide.swapaxes(0, 1).reshape(len(counts), person.max() + 1, -1)

@@ -1,0 +1,189 @@
+"""The result of a Bayesian fit."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from mpt_core.bayes.options import BayesOptions
+from mpt_core.bayes.report import report_of
+from mpt_core.bayes.summaries import Checks, Persons, Posterior, difference
+from mpt_core.checks import known
+from mpt_core.model import Model
+from mpt_core.report import Report, Result, counted
+
+# The thresholds of Vehtari et al. (2021).
+_RHAT, _ESS = 1.01, 400
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BayesFit(Result):
+    """A posterior, summarised. It prints as a report, and pickles without JAX."""
+
+    model: Model
+    """With its restrictions, and replicated over any conditions."""
+    options: BayesOptions
+    priors: tuple[str, ...]
+    people: tuple[str, ...]
+    conditions: tuple[str, ...]
+    within: bool
+    """Whether anyone took part in more than one condition."""
+    trials: float
+    predictors: Mapping[str, tuple[float, float]]
+    """The mean and SD by which each was standardised."""
+    remarks: tuple[str, ...]
+    left_out: tuple[str, ...]
+    """The parameters on which no response depends."""
+    estimates: Mapping[str, Posterior]
+    """The median participant, at the predictors' means."""
+    means: Mapping[str, Posterior]
+    """The population's mean, at the predictors' means."""
+    sds: Mapping[str, Posterior]
+    """Between people, on the link scale."""
+    correlations: Mapping[str, Posterior]
+    slopes: Mapping[str, Posterior]
+    """On the link scale, for one SD of the predictor."""
+    contrasts: Mapping[str, Posterior]
+    persons: Mapping[str, Persons]
+    checks: Checks
+    persons_rhat: float
+    statistics: Mapping[str, Any]
+    """The sampler's own record, under ArviZ's names."""
+
+    @property
+    def hierarchical(self) -> bool:
+        """Whether people have parameters of their own."""
+        return bool(self.people)
+
+    @property
+    def level(self) -> float:
+        """The probability that each interval holds."""
+        return self.options.level
+
+    @property
+    def groups(self) -> dict[str, Mapping[str, Posterior]]:
+        """Every summary above the level of persons, by its JSON key."""
+        keys = ("estimates", "means", "sds", "correlations", "slopes", "contrasts")
+        return {key: getattr(self, key) for key in keys}
+
+    @property
+    def max_rhat(self) -> float:
+        """The largest R-hat, persons included. It is infinite if a chain never moved."""
+        return float(np.nan_to_num([*self._all("rhat"), self.persons_rhat], nan=np.inf).max())
+
+    @property
+    def min_ess(self) -> float:
+        """The least bulk effective sample size above the level of persons."""
+        return float(np.nan_to_num(self._all("ess")).min())
+
+    @property
+    def divergences(self) -> int:
+        """How many draws came from a trajectory that the sampler could not follow."""
+        return int(self.statistics["diverging"].sum())
+
+    @property
+    def problems(self) -> tuple[str, ...]:
+        """Why the draws cannot be trusted, a sentence each."""
+        ess, found = min(self.min_ess, np.nan_to_num(self._all("ess_tail")).min()), []
+        if self.max_rhat > _RHAT:
+            found.append(
+                f"The chains disagree: R-hat reaches {self.max_rhat:.3f}, and should stay below "
+                f"{_RHAT}. Raise --draws and --warmup; if that does not help, the data may fit "
+                "several solutions, which a restriction such as a < b would tell apart."
+            )
+        if ess < _ESS:
+            found.append(
+                f"The draws are too few: the least effective sample size is {ess:,.0f}, and should "
+                f"be {_ESS} or more. Raise --draws."
+            )
+        if self.divergences:
+            found.append(
+                f"{counted(self.divergences, 'draw')} diverged, so the sampler may have missed a "
+                "part of the posterior. Raise --target-accept towards 1, or use narrower priors."
+            )
+        return tuple(found)
+
+    @property
+    def converged(self) -> bool:
+        """Whether R-hat, the effective sample sizes and the divergences show no problem."""
+        return not self.problems
+
+    def contrast(self, one: str, other: str) -> Posterior:
+        """One parameter less another, for the median participant."""
+        first, second = (
+            self.estimates[known("parameter", n, self.estimates)] for n in (one, other)
+        )
+        return difference(first, second, self.level)
+
+    def to_arviz(self) -> Any:
+        """The draws as ArviZ's `InferenceData`, or from ArviZ 1.0 on as its `DataTree`."""
+        import arviz  # an optional extra
+
+        draws, coords, dims = {}, dict[str, Any](), {}
+        for key, group in self.groups.items():
+            if varying := {name: p.draws for name, p in group.items() if p.flag != "fixed"}:
+                draws[key] = np.stack(list(varying.values()), axis=-1)
+                dims[key] = ["parameter" if key in ("estimates", "means") else key[:-1]]
+                coords[dims[key][0]] = list(varying)
+        if self.persons:
+            place = {name: index for index, name in enumerate(self.people)}
+            draws["persons"] = np.full((*draws["means"].shape, len(place)), np.nan, np.float32)
+            for index, name in enumerate(coords["parameter"]):
+                own = self.persons[name]
+                draws["persons"][:, :, index, [place[who] for who in own.people]] = own.draws
+            coords["person"], dims["persons"] = list(place), ["parameter", "person"]
+        groups = {"posterior": draws, "sample_stats": dict(self.statistics)}
+        convert: Any = arviz.from_dict
+        if arviz.__version__.startswith("0."):
+            return convert(**groups, coords=coords, dims=dims)
+        return convert(groups, coords=coords, dims=dims)
+
+    def report(self) -> Report:
+        """What there is to say, any failure to converge first."""
+        return report_of(self)
+
+    def summary(self) -> dict[str, Any]:
+        """The numbers under their JSON keys."""
+        groups = {
+            key: {name: posterior.summary() for name, posterior in group.items()}
+            for key, group in self.groups.items()
+        }
+        nothing = dict.fromkeys(next(iter(groups["estimates"].values()))) | {"flag": "left out"}
+        groups["estimates"] |= {name: nothing for name in self.left_out if not self.conditions}
+        return {
+            "converged": self.converged,
+            "problems": self.problems,
+            "max_rhat": self.max_rhat,
+            "min_ess": self.min_ess,
+            "divergences": self.divergences,
+            "hierarchical": self.hierarchical,
+            "link": self.options.link,
+            "priors": self.priors,
+            "level": self.level,
+            **{key: getattr(self.options, key) for key in ("chains", "draws", "warmup", "seed")},
+            "people": len(self.people),
+            "conditions": self.conditions,
+            "restrictions": list(map(str, self.model.restrictions)),
+            "predictors": {n: {"mean": m, "sd": sd} for n, (m, sd) in self.predictors.items()},
+            "left_out": self.left_out,
+            **groups,
+            "persons": {name: _by_person(persons) for name, persons in self.persons.items()},
+            "checks": {
+                name: {"p": t.p, "observed": t.observed.mean(), "replicated": t.replicated.mean()}
+                for name, t in (("t1", self.checks.t1), ("t2", self.checks.t2))
+                if t
+            },
+        }
+
+    def _all(self, field: str) -> list[float]:
+        every = (posterior for group in self.groups.values() for posterior in group.values())
+        return [getattr(posterior, field) for posterior in every if posterior.flag != "fixed"]
+
+
+def _by_person(persons: Persons) -> dict[str, dict[str, float]]:
+    keys = ("estimate", "lower", "upper", "alone")
+    return {
+        who: {key: getattr(persons, key)[index] for key in keys}
+        for index, who in enumerate(persons.people)
+    }
