@@ -11,7 +11,6 @@ from mpt_core.engine.region import Region
 from mpt_core.engine.steps import Orders, newton_step
 from mpt_core.engine.sums import Flags
 
-_EM_STEPS = 3
 _MOST_STEPS = 300
 _STEP_LENGTHS = (0.6, 0.25, 0.05)
 _LEAST_DAMPING, _FIRST_DAMPING = 1e-12, 1e-3
@@ -33,12 +32,13 @@ def tolerance(likelihood: Likelihood) -> Floats:
 
 
 def descend(
-    likelihood: Likelihood, region: Region, x: Floats, tick: Callable[[], None], *, em: bool = True
+    likelihood: Likelihood, region: Region, x: Floats, tick: Callable[[], None], em_steps: int
 ) -> Minima:
     """The local minimum below each row of `x`. `tick` is called at every step."""
     x = region.inside(x)
-    for _ in range(_EM_STEPS * em):
-        x = region.inside(likelihood.em_step(x))
+    for _ in range(em_steps):
+        # Going only most of the way keeps clear of bounds where a given response is ruled out.
+        x = x + 0.95 * (region.inside(likelihood.em_step(x)) - x)
     x, misfit, converged = _newton(likelihood, region, x, tick)
     snapped = region.snapped(x, _NEAR_BOUND)
     if (snapped != x).any():
@@ -64,11 +64,15 @@ def _newton(likelihood: Likelihood, region: Region, x: Floats, tick: Callable[[]
                 array[kept] for array in (rows, x, misfit, least, damping, active)
             )
         tick()
-        step, gain = newton_step(x, likelihood.derivatives(x), damping, region, orders, active)
+        slopes = likelihood.derivatives(x)
+        step, gain = newton_step(x, slopes, damping, region, orders, active)
+        hoped = misfit + 0.1 * (slopes.gradient * step).sum(axis=1)
         going = gain * (1 + damping) > least
         x, misfit, whole = _line_search(likelihood, region, x, step, misfit, least * ~going)
         damping = np.where(
-            whole, np.maximum(damping / 30, _LEAST_DAMPING), np.clip(damping * 10, 1e-4, 1e20)
+            whole & (misfit <= hoped),
+            np.maximum(damping / 30, _LEAST_DAMPING),
+            np.clip(damping * 10, 1e-4, 1e20),
         )
         ends.x[rows], ends.misfit[rows], ends.converged[rows] = x, misfit, ~going
     return ends

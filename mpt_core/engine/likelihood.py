@@ -36,12 +36,15 @@ class Likelihood:
 
     def misfit(self, x: Floats) -> Floats:
         """G²/2, which is infinite where a response that was given has probability 0."""
+        total: Floats = self.misfits(x).sum(axis=(0, 1))
+        return total
+
+    def misfits(self, x: Floats) -> Floats:
+        """Each count's part of the misfit."""
         chances = Point(self.polynomials, self.weights, x).values
-        misfit: Floats = (self.counts * np.log(self.shares / np.maximum(chances, FLOOR))).sum(
-            (0, 1)
-        )
-        misfit[((chances < NEVER) & (self.counts > 0)).any((0, 1))] = np.inf
-        return misfit
+        parts = self.counts * np.log(self.shares / np.maximum(chances, FLOOR))
+        parts[(chances < NEVER) & (self.counts > 0)] = np.inf
+        return parts
 
     def derivatives(self, x: Floats) -> Derivatives:
         """The misfit's derivatives, which are right on the bounds too."""

@@ -92,7 +92,7 @@ def _hold_product(
         weight = np.minimum(3 * weight, 1e4 * total)
         likelihood = anchored.take(rows).likelihood(anchor(weight, pull)[rows])
         x[rows], _, converged[rows] = descend(
-            likelihood, region.take(rows), x[rows], lambda: progress(0, 1), em=False
+            likelihood, region.take(rows), x[rows], lambda: progress(0, 1), em_steps=0
         )
     g2 = 2 * np.maximum(design.likelihood(counts).misfit(x), 0)
     # A value that no pull can reach is one that rules out a response that was given.

@@ -9,13 +9,16 @@ import numpy as np
 from mpt_core.checks import Floats
 from mpt_core.engine.descent import Minima, descend, tolerance
 from mpt_core.engine.design import Design
-from mpt_core.engine.likelihood import Likelihood
+from mpt_core.engine.groups import recombined
 from mpt_core.engine.region import Region
 from mpt_core.engine.sums import Flags, Indices, blocks
 from mpt_core.progress import Progress, silent
 
-_FIRST_STARTS, _BESIDE_A_WARM_START, _MORE_STARTS = 8, 3, 24
-_SAME_FIT = 1e-7
+# The number of random starts in each round, without and with a warm start.
+_ROUNDS, _WARM_ROUNDS = (6, 24, 24, 48, 96), (3, 8, 32, 48, 96)
+_STARTS_PER_DEPTH = 24
+_LARGE = 40  # free parameters; beyond this, rounds shrink and lean on EM, as Newton steps are dear
+_SAME_FIT, _SAME_PLACE = 1e-7, 1e-3
 
 
 @dataclass(frozen=True)
@@ -49,85 +52,117 @@ def maximise(
     """
     sets, free = len(counts), len(design.model.free_parameters)
     region = region or Region.of(design.model, sets)
-    random = np.random.default_rng(seed)
-    first = _starts(_FIRST_STARTS if start is None else _BESIDE_A_WARM_START, free, random)
-    more = _starts(_MORE_STARTS, free, random)
+    warm = None if start is None else np.broadcast_to(start, (sets, free))
     best = Solution(
-        np.empty((sets, free)),
-        np.empty(sets),
-        np.empty(sets, dtype=bool),
-        np.empty((sets, len(design.model.parameters))),
-        np.empty((sets, free)),
+        x=np.empty((sets, free)),
+        g2=np.empty(sets),
+        converged=np.empty(sets, dtype=bool),
+        spread=np.empty((sets, len(design.model.parameters))),
+        rival=np.empty((sets, free)),
     )
-    for block in blocks(sets, design.width * (len(first) + 1)):
-        part, rows = region.take(block), np.arange(block.start, block.stop)
-        likelihood = design.take(block).likelihood(counts[block])
-        run = partial(
-            _from_each, likelihood, part, design.width, partial(progress, block.start, sets)
-        )
-        starts = _scaled(first, part)
-        if start is not None:
-            warm = np.broadcast_to(start, (sets, free))[block, None]
-            starts = np.concatenate([warm, starts], axis=1)
-        margin = _SAME_FIT + 10 * tolerance(likelihood)[:, None]
-        found = run(rows - block.start, starts)
-        _record(best, rows, design, found, margin)
-        if len(unsure := np.flatnonzero(_in_doubt(found, margin))):
-            further = run(unsure, _scaled(more, part.take(unsure)))
-            joined = (
-                np.concatenate([a[unsure], b], 1) for a, b in zip(found, further, strict=True)
-            )
-            _record(best, rows[unsure], design, Minima(*joined), margin[unsure])
+    for block in blocks(sets, design.width * _WARM_ROUNDS[0]):
+        tick = partial(progress, block.start, sets)
+        search = _Search(design.take(block), counts[block], region.take(block), tick)
+        part = Solution(*(array[block] for array in vars(best).values()))
+        search.run(None if warm is None else warm[block], np.random.default_rng(seed), part)
     progress(sets, sets)
     return best
 
 
-def _starts(count: int, free: int, random: np.random.Generator) -> Floats:
+class _Search:
+    """Rounds of starts for a block of data sets. Each leaves once its minimum is beyond doubt."""
+
+    def __init__(
+        self, design: Design, counts: Floats, region: Region, tick: Callable[[], None]
+    ) -> None:
+        self.design, self.region, self.tick = design, region, tick
+        self.likelihood = design.likelihood(counts)
+        self.margin = _SAME_FIT + 10 * tolerance(self.likelihood)[:, None]
+
+    def run(self, warm: Floats | None, random: np.random.Generator, best: Solution) -> None:
+        sets, free = np.arange(len(best.x)), best.x.shape[1]
+        first, *later = _ROUNDS if warm is None else _WARM_ROUNDS
+        starts = self.scaled(_spread_out(first, free, random), sets)
+        if warm is not None:
+            starts = np.concatenate([warm[:, None], starts], axis=1)
+        found = self.from_each(sets, starts, em_steps=3 + free // 8)
+        unsure = self.suspect(found)
+        for size in later:
+            self.record(best, sets[~unsure], _taken(found, ~unsure))
+            if not unsure.any():
+                return
+            sets, found = sets[unsure], _taken(found, unsure)
+            # The minima that the first round misses lie near corners, from which EM leads away.
+            count = max(2, size * _LARGE // max(free, _LARGE))
+            corners = self.scaled(0.02 + 0.96 * random.beta(0.25, 0.25, (count, free)), sets)
+            em_steps = free // 8 if free > _LARGE else 0
+            found = _joined(found, self.from_each(sets, corners, em_steps))
+            if (mixed := recombined(self.design, self.likelihood, sets, found)) is not None:
+                found = _joined(found, self.from_each(sets, mixed[:, None], em_steps=0))
+            depths = 1 + (np.diff(_finite(np.sort(found.misfit))) > self.margin[sets]).sum(axis=1)
+            unsure = (depths > 1) & (found.x.shape[1] < _STARTS_PER_DEPTH * depths)
+        self.record(best, sets, found)
+
+    def scaled(self, shares: Floats, sets: Indices) -> Floats:
+        low, high = self.region.low[sets, None], self.region.high[sets, None]
+        return low + (high - low) * shares
+
+    def from_each(self, sets: Indices, starts: Floats, em_steps: int) -> Minima:
+        """The minima below starts of the shape (data set, start, free parameter), shaped alike."""
+        shape, rows = starts.shape[:2], np.repeat(sets, starts.shape[1])
+        x = starts.reshape(len(rows), starts.shape[2])
+        parts = [
+            descend(
+                self.likelihood.take(rows[b]), self.region.take(rows[b]), x[b], self.tick, em_steps
+            )
+            for b in blocks(len(rows), self.design.width)
+        ]
+        x, misfit, converged = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+        return Minima(x.reshape(starts.shape), misfit.reshape(shape), converged.reshape(shape))
+
+    def suspect(self, found: Minima) -> Flags:
+        """Where the starts disagree, or agree on a bound or on a poor fit."""
+        x, (below, above) = found.x[:, 0], self.region.orders.T
+        low, high, model = self.region.low, self.region.high, self.design.model
+        cells = (len(model.categories) - len(model.trees)) * self.design.rows
+        return np.asarray(
+            (np.ptp(found.x, axis=1) > _SAME_PLACE).any(axis=1)
+            | ~found.converged.all(axis=1)
+            | (((x <= low) | (x >= high)) & (low < high)).any(axis=1)
+            | (x[:, below] >= x[:, above]).any(axis=1)
+            | (2 * found.misfit[:, 0] > 1.5 * cells)
+        )
+
+    def record(self, best: Solution, sets: Indices, found: Minima) -> None:
+        if not len(sets):
+            return
+        rows, (size, starts, free) = np.arange(len(sets)), found.x.shape
+        tied = found.misfit <= found.misfit.min(axis=1, keepdims=True) + self.margin[sets]
+        settled = tied & found.converged
+        tied = np.where(settled.any(axis=1, keepdims=True), settled, tied)
+        winner = tied.argmax(axis=1)  # the first, so that rounding does not choose among equals
+        x = found.x[rows, winner]
+        equals = np.where(tied[..., None], found.x, x[:, None])
+        values = self.design.parameters(equals.reshape(size * starts, free))
+        best.x[sets], best.converged[sets] = x, found.converged[rows, winner]
+        best.g2[sets] = 2 * np.maximum(found.misfit[rows, winner], 0)
+        best.spread[sets] = np.ptp(values.reshape(size, starts, values.shape[1]), axis=1)
+        best.rival[sets] = equals[rows, abs(equals - x[:, None]).sum(axis=2).argmax(axis=1)]
+
+
+def _spread_out(count: int, free: int, random: np.random.Generator) -> Floats:
     """A Latin hypercube, so that even a few starts try each parameter low and high."""
     strata = random.random((count, free)).argsort(axis=0)
-    return 0.02 + 0.96 * (strata + random.random((count, free))) / count
+    return 0.5 - 0.48 * np.cos(np.pi * (strata + random.random((count, free))) / count)
 
 
-def _scaled(starts: Floats, region: Region) -> Floats:
-    return region.low[:, None] + (region.high - region.low)[:, None] * starts
+def _finite(misfit: Floats) -> Floats:
+    return np.minimum(misfit, np.finfo(float).max)
 
 
-def _from_each(
-    likelihood: Likelihood,
-    region: Region,
-    width: int,
-    tick: Callable[[], None],
-    sets: Indices,
-    starts: Floats,
-) -> Minima:
-    """The minima below starts of the shape (data set, start, free parameter), in that shape."""
-    rows = np.repeat(sets, starts.shape[1])
-    x = starts.reshape(len(rows), starts.shape[2])
-    parts = [
-        descend(likelihood.take(rows[block]), region.take(rows[block]), x[block], tick)
-        for block in blocks(len(rows), width)
-    ]
-    x, misfit, converged = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-    shape = starts.shape[:2]
-    return Minima(x.reshape(starts.shape), misfit.reshape(shape), converged.reshape(shape))
+def _taken(found: Minima, sets: Flags) -> Minima:
+    return Minima(found.x[sets], found.misfit[sets], found.converged[sets])
 
 
-def _in_doubt(found: Minima, margin: Floats) -> Flags:
-    """Whether the starts ended at different depths, so that a deeper one may be hidden."""
-    least = found.misfit.min(axis=1, keepdims=True)
-    return np.asarray(((found.misfit > least + margin) | ~found.converged).any(axis=1))
-
-
-def _record(best: Solution, sets: Indices, design: Design, found: Minima, margin: Floats) -> None:
-    rows, (size, starts, free) = np.arange(len(sets)), found.x.shape
-    tied = found.misfit <= found.misfit.min(axis=1, keepdims=True) + margin
-    settled = tied & found.converged
-    tied = np.where(settled.any(axis=1, keepdims=True), settled, tied)
-    winner = tied.argmax(axis=1)  # the first, so that rounding does not choose among equals
-    x = found.x[rows, winner]
-    equals = np.where(tied[..., None], found.x, x[:, None])
-    values = design.parameters(equals.reshape(size * starts, free))
-    best.x[sets], best.converged[sets] = x, found.converged[rows, winner]
-    best.g2[sets] = 2 * np.maximum(found.misfit[rows, winner], 0)
-    best.spread[sets] = np.ptp(values.reshape(size, starts, values.shape[1]), axis=1)
-    best.rival[sets] = equals[rows, abs(equals - x[:, None]).sum(axis=2).argmax(axis=1)]
+def _joined(found: Minima, more: Minima) -> Minima:
+    return Minima._make(np.concatenate(pair, axis=1) for pair in zip(found, more, strict=True))

@@ -100,7 +100,8 @@ def newton_step(
 
 def _curvature(slopes: Derivatives, damping: Floats, held: Flags, ties: Floats) -> Floats:
     """The damped Hessian where it is positive definite, and Gauss–Newton's matrix elsewhere."""
-    sizes = _diagonal(slopes.gauss_newton)
+    seen, full = _diagonal(slopes.gauss_newton), _diagonal(slopes.hessian)
+    sizes = np.maximum(seen, abs(full)) + 0.1 * abs(slopes.gradient)
     largest = np.where(held, 0, sizes).max(axis=1, keepdims=True)
     ridge = damping[:, None] * sizes + 1e-14 * largest + 1e-10
     curvature = _without(slopes.hessian, held)
@@ -109,7 +110,7 @@ def _curvature(slopes: Derivatives, damping: Floats, held: Flags, ties: Floats) 
         curvature += (ties.mT * (abs(ties) @ sizes[..., None]).mT) @ ties
     if len(rows := np.flatnonzero(~_positive_definite(curvature))):
         safe = _without(slopes.gauss_newton[rows], held[rows])
-        _diagonal(safe)[...] += ridge[rows]
+        _diagonal(safe)[...] += (ridge + np.maximum(full - seen, 0))[rows]
         curvature[rows] = safe
     return curvature
 
@@ -118,6 +119,10 @@ def _positive_definite(matrices: Floats) -> Flags:
     try:
         np.linalg.cholesky(matrices)
     except np.linalg.LinAlgError:  # which does not say for which matrices
+        if len(matrices) == 1:
+            return np.zeros(1, dtype=bool)
+        if len(matrices) < matrices.shape[1]:
+            return np.concatenate([_positive_definite(one[None]) for one in matrices])
         lower = matrices.transpose(1, 2, 0).copy()
         with np.errstate(all="ignore"):
             for j in range(len(lower)):
