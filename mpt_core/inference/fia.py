@@ -74,12 +74,14 @@ def fia_penalty(
     planned = _PILOT_ROUNDS * pilot + most
     density = _Density(design)
     for _ in range(_PILOT_ROUNDS):
-        shares, _ = density.draw(_lattice(np.arange(pilot), steps, random.random(free)))
+        shares, log_density = density.draw(_lattice(np.arange(pilot), steps, random.random(free)))
         logs = [log_integrand(shares[block]) for block in blocks(pilot, design.width)]
+        if np.ptp(np.concatenate(logs) - log_density) < 1:
+            break
         density.fit(shares, np.concatenate(logs))
 
     shifts, sums = random.random((_SHIFTS, free)), np.full(_SHIFTS, -np.inf)
-    size, more = 0, max(1, min(128, most // _SHIFTS // 16))
+    size, more = 0, max(1, min(128, 4096 // free, most // _SHIFTS // 16))
     while True:
         for block in blocks(more * _SHIFTS, design.width):
             index, shift = np.divmod(np.arange(block.start, block.stop), _SHIFTS)
