@@ -93,6 +93,15 @@ SCENARIOS = [
         for size in (10, 20, 40)
     ),
     Scenario(
+        "10 people near ceiling, Pi fixed",
+        SPAN.restrict("Pi = 0.88"),
+        CEILING,
+        "Pb = 0.47",
+        100,
+        (10,),
+        covariates=SET,
+    ),
+    Scenario(
         "Groups of 10 and 30 people",
         SOURCES,
         NO_SOURCE | {"dA": 0.5, "dB": 0.5},

@@ -152,7 +152,7 @@ def uncertainty(fit: Solved, people: Mapping[int, People], level: float) -> tupl
         from scipy.special import stdtrit
 
         if np.isfinite(fit.g2[at]):
-            factor, error_df = inflation_of_estimates(members, fit.take([at]))
+            factor, error_df = inflation_of_estimates(members, fit, at)
             se[at] *= np.sqrt(np.maximum(factor, 1))
             cutoff[at] = np.maximum(cutoff[at], factor * stdtrit(error_df, tail) ** 2)
     return se, cutoff

@@ -12,11 +12,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mpt_core.checks import Floats
-from mpt_core.engine import Design, examine
+from mpt_core.engine import Design
 from mpt_core.engine.sums import Indices
 from mpt_core.inference.solved import Solved
 
 FEWEST_PEOPLE = 5
+_DENSE_ENOUGH = 4
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class People:
         """Each person's trials in each tree."""
         return _sum_by(self.person, self.tree_trials)
 
-    @property
+    @cached_property
     def enough(self) -> bool:
         """Whether the variance between people can be estimated."""
         # Unnamed rows that differ in their covariates may be conditions rather than people.
@@ -96,23 +97,27 @@ class People:
         return Homogeneity(x2, df, float(chdtrc(df, x2))) if df else None
 
     def table(self, values: Floats) -> Any:
-        """Entries as a sparse matrix of people by cells, a cell being a design row's category."""
-        from scipy.sparse import csr_array
-
+        """Entries as a matrix of people by cells, a cell being a design row's category."""
         width = len(self.trees)
+        if len(self) * self.rows <= _DENSE_ENOUGH * len(values):
+            dense = np.zeros((len(self), self.rows, width))
+            dense[self.person, self.row] = values
+            return dense.reshape(len(self), -1)
+        from scipy.sparse import csr_array  # for people who each have design rows of their own
+
         cells = self.row[:, None] * width + np.arange(width)
         places = np.repeat(self.person, width), cells.ravel()
         return csr_array((values.ravel(), places), shape=(len(self), self.rows * width))
 
-    def residuals(self, fit: Solved) -> Any:
-        """Each person's distance from the others, in units of the fit's multinomial error.
+    def residuals(self, fit: Solved, at: int, scale: Floats) -> Any:
+        """Each person's distance from the others, in units of the square roots of `scale`.
 
         Someone alone in a design row has no others, and is measured from the model instead.
         """
-        expected = fit.expected[0][self.row]
-        others = (self.counts - self.shares * fit.counts[0][self.row]) * ratio(1, 1 - self.shares)
-        alone = (self.counts - expected) * len(self) / max(len(self) - fit.face[0], 1)
-        return self.table(ratio(np.where(self.shares < 1, others, alone), np.sqrt(expected)))
+        others = (self.counts - self.shares * fit.counts[at][self.row]) * ratio(1, 1 - self.shares)
+        alone = self.counts - fit.expected[at][self.row]
+        alone *= len(self) / max(len(self) - fit.face[at], 1)
+        return self.table(ratio(np.where(self.shares < 1, others, alone), np.sqrt(scale[self.row])))
 
     def error_df(self, weights: Floats, squares: Floats, df: float = 1) -> Floats:
         """The degrees of freedom of variances that are sums of people's `squares`.
@@ -130,32 +135,37 @@ class People:
         return result
 
 
-def inflation_of_estimates(people: People, fit: Solved) -> tuple[Floats, Floats]:
+def inflation_of_estimates(people: People, fit: Solved, at: int) -> tuple[Floats, Floats]:
     """For each parameter, its variance between people over the classic one, and the error df."""
-    slopes, gradients = _slopes(fit, fit), fit.design.gradients(fit.x)[0]
-    covariance = examine(fit.design, fit.counts, fit.x).covariance[0]
-    influence, classic = slopes @ covariance @ gradients.T, fit.se[0] ** 2
+    scale = fit.expected[at]
+    slopes, gradients = _slopes(fit, at, scale), fit.design.gradients(fit.x[[at]])[0]
+    influence, classic = slopes @ fit.covariance[at] @ gradients.T, fit.se[at] ** 2
     # A parameter held on a bound still has an interval: see how it would move if it were free.
     if (held := ~(classic > 0)).any():
         influence[:, held] = (gradients[held] @ np.linalg.pinv(slopes)).T
         classic[held] = (influence[:, held] ** 2).sum(axis=0)
-    squares = (people.residuals(fit) @ influence) ** 2
+    squares = (people.residuals(fit, at, scale) @ influence) ** 2
     return ratio(squares.sum(axis=0), classic), people.error_df(influence**2, squares)
 
 
-def inflation_of_test(people: People, null: Solved, general: Solved | None, df: int) -> Inflation:
+def inflation_of_test(
+    people: People, null: Solved, general: Solved | None, at: int, df: int, sparse: bool
+) -> Inflation:
     """The inflation of G² (without `general`) or of ΔG², which has `df` degrees of freedom."""
-    residuals, inside = people.residuals(null), _tangents(null, null)
+    # Near a ceiling, people's variance shrinks with the multinomial one. Taking both from the same
+    # counts keeps their ratio steady, unless the counts are too few to give the latter.
+    scale = (null.expected if sparse else general.expected if general else null.counts)[at]
+    residuals, inside = people.residuals(null, at, scale), _tangents(null, at, scale)
     if general is None:
         # What the model leaves over is too wide for a basis, so subtract what it takes.
         taken, product = residuals @ inside, residuals.T @ residuals
         squares = (residuals**2).sum(axis=1) - (taken**2).sum(axis=1)
         spread = (product**2).sum() - 2 * ((product @ inside) ** 2).sum()
         spread += ((taken.T @ taken) ** 2).sum()
-        chances = null.design.probabilities(null.x).ravel()
+        chances = ratio(null.expected[at], null.trials[at][:, people.trees]).ravel()
         weights = np.maximum((chances > 0) * (1 - chances) - (inside**2).sum(axis=1), 0)
     else:
-        wider = _tangents(general, null)
+        wider = _tangents(general, at, scale)
         tested = np.linalg.svd(wider - inside @ (inside.T @ wider), full_matrices=False)[0][:, :df]
         scores = residuals @ tested
         squares, spread = (scores**2).sum(axis=1), ((scores.T @ scores) ** 2).sum()
@@ -178,15 +188,17 @@ def _sum_by(groups: Indices, values: Floats) -> Floats:
     return sums
 
 
-def _slopes(fit: Solved, scale: Solved) -> Floats:
-    """How each cell's expected count moves with each parameter, in units of `scale`'s error."""
-    trials = fit.trials[0][:, fit.design.tree_of]
-    slopes = fit.design.jacobian(fit.x)[0] * ratio(trials, np.sqrt(scale.expected[0]))[..., None]
+def _slopes(fit: Solved, at: int, scale: Floats) -> Floats:
+    """How each cell's expected count moves with each parameter, in the residuals' units."""
+    trials = fit.trials[at][:, fit.design.tree_of]
+    jacobian = fit.design.take(np.array([at])).jacobian(fit.x[[at]])[0]
+    slopes = jacobian * ratio(trials, np.sqrt(scale))[..., None]
     return np.reshape(slopes, (trials.size, -1))
 
 
-def _tangents(fit: Solved, scale: Solved) -> Floats:
+def _tangents(fit: Solved, at: int, scale: Floats) -> Floats:
     """An orthonormal basis for the ways in which a fit can move without leaving its bounds."""
-    covariance = examine(fit.design, fit.counts, fit.x).covariance[0]
-    basis: Floats = np.linalg.svd(_slopes(fit, scale) @ covariance, full_matrices=False)[0]
-    return basis[:, : fit.face[0]]
+    basis: Floats = np.linalg.svd(
+        _slopes(fit, at, scale) @ fit.covariance[at], full_matrices=False
+    )[0]
+    return basis[:, : fit.face[at]]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from mpt_core.checks import Floats, known
-from mpt_core.engine import Design, examine
+from mpt_core.engine import Design
 from mpt_core.inference.analysis import Analysis
 from mpt_core.inference.comparison import Comparison
 from mpt_core.inference.identifiability import remedies_for
@@ -131,7 +131,7 @@ class Fit(Result):
     @property
     def covariance(self) -> Floats:
         """Its inverse, with parameters on a bound held fixed."""
-        return np.array(examine(self.design, self.solved.counts, self.solved.x).covariance[0])
+        return np.array(self.solved.covariance[0])
 
     @property
     def g2(self) -> float:

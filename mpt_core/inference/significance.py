@@ -46,6 +46,8 @@ class Verdict:
     sparse: bool
     inflation: Inflation | None
     """The allowance for differences between people."""
+    corrected: bool
+    """Whether that allowance raised p. It never lowers it."""
     simulation: Bootstrap | None
     """The bootstrap behind `p`."""
     bootstrap: Bootstrap | None
@@ -74,6 +76,7 @@ class Verdicts:
     reference_df: Indices
     sparse: Flags
     inflations: Mapping[int, Inflation]
+    corrected: Flags
     bootstraps: Mapping[int, Bootstrap]
     simulations: Mapping[int, Bootstrap] = field(default_factory=dict)
 
@@ -87,6 +90,7 @@ class Verdicts:
             int(self.reference_df[at]),
             bool(self.sparse[at]),
             self.inflations.get(at),
+            bool(self.corrected[at]),
             self.simulations.get(at),
             self.bootstraps.get(at),
         )
@@ -114,9 +118,7 @@ def judge(
     method = _method(null, general, statistic, df, reference_df, sparse, part(progress, 0, 0.1))
     reference_df = np.maximum(np.where(method == "chi2", df, reference_df), 1)
     inflations = {
-        at: inflation_of_test(
-            members, null.take([at]), general and general.take([at]), int(reference_df[at])
-        )
+        at: inflation_of_test(members, null, general, at, int(reference_df[at]), bool(sparse[at]))
         for at, members in people.items()
         if method[at] not in ("none", "impossible") and statistic[at] > 0
     }
@@ -156,6 +158,7 @@ def judge(
         reference_df,
         sparse,
         inflations,
+        adjusted < statistic,
         bootstraps,
         simulations,
     )

@@ -67,6 +67,11 @@ class Solved:
         """The expected counts."""
         return self.design.expected(self.x, self.trials)
 
+    @cached_property
+    def covariance(self) -> Floats:
+        """Of the free parameters, with bounds held. Not kept from the fit: it is large."""
+        return examine(self.design, self.counts, self.x).covariance
+
     def take(self, sets: Indices | list[int]) -> "Solved":
         """Some of the data sets."""
         index = np.asarray(sets, np.intp)

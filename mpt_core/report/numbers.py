@@ -23,6 +23,8 @@ def formatted(value: Cell, style: Style) -> str:
         return value
     if value is None or math.isnan(value):
         return "" if style == "text" else MISSING
+    if math.isinf(value):
+        return "infinite"
     if style == "p":
         if value < 0.001:
             return "< .001"

@@ -26,7 +26,7 @@ def of_fit(fit: Fit) -> Iterator[str]:
         yield "The search for the best fit did not converge. Do not report these values."
     trials = fit.analysis.solved.trials[fit.index].sum(axis=0)
     if empty := [tree.name for tree, n in zip(fit.model.trees, trials, strict=True) if not n]:
-        yield f"There are no trials in the tree {listed(empty)} for {subject}."
+        yield f"There are no trials in the tree{'s' * (len(empty) > 1)} {listed(empty)} for {subject}."
     if names := _flagged(fit, "not identified"):
         yield not_identified(len(fit.model.free_parameters), fit.rank, names, fit.remedies)
     if names := _flagged(fit, "not determined"):
@@ -76,6 +76,8 @@ def of_fit(fit: Fit) -> Iterator[str]:
 
 def not_identified(free: int, rank: int, names: Sequence[str], remedies: Sequence[str]) -> str:
     """That a model is not identified, and what to do about it."""
+    if len(names) == free - rank:  # each on its own leaves all probabilities as they are
+        return f"No trial in this design depends on {listed(names)}, so there is no estimate (not identified)."
     remedy = (
         f'Try --restrict "{remedies[0]}".'
         if remedies

@@ -102,8 +102,7 @@ def _overview(fits: Fits) -> Iterator[Block]:
         ),
         most=_ROWS_SHOWN if len(fits) <= _ROWS_SHOWN else 10,
     )
-    exports = "The CSV and JSON exports hold each fit's estimates, standard errors and tests."
-    yield Text(f"{exports} {setting.intervals(analysis)}" if not analysis.intervals else exports)
+    yield Text("The CSV and JSON exports hold each fit's standard errors, intervals and tests.")
 
 
 def _rejections(subject: str, tests: Verdicts) -> str:
@@ -116,8 +115,6 @@ def _rejections(subject: str, tests: Verdicts) -> str:
             f"{subject} is rejected at the 5% level in {rejected:,} of {counted(tested, 'fit')}. "
             f"p comes from {listed(used)}."
         )
-    if tests.inflations:
-        sentences.append("It allows for differences between people.")
     if methods["none"]:
         sentences.append(f"{subject} leaves nothing to test in {counted(methods['none'], 'fit')}.")
     if methods["skipped"]:

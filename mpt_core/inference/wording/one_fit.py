@@ -31,8 +31,7 @@ def findings(fit: Fit) -> Iterator[Block]:
     yield from verdicts.explanation(fit.verdict)
     yield from map(Caution, cautions.of_fit(fit))
     yield _estimates(fit)
-    if how := " ".join(filter(None, [setting.intervals(fit.analysis), *_people(fit)])):
-        yield Text(how)
+    yield from _homogeneity(fit)
     for test in fit.tests:
         yield from verdicts.test_blocks(test)
 
@@ -101,17 +100,11 @@ def _estimates(fit: Fit) -> Table:
     return Table(ESTIMATES, {"parameter": "text", **numbers, "note": "text"}, rows)
 
 
-def _people(fit: Fit) -> Iterator[str]:
-    if fit.people and fit.analysis.intervals != "bootstrap":
-        who = "people" if fit.people.named else "rows, each taken as a person"
-        yield (
-            f"Standard errors, intervals and tests allow for differences between the "
-            f"{len(fit.people):,} {who} (cluster-robust; --pool gives the classic values)."
-        )
+def _homogeneity(fit: Fit) -> Iterator[Block]:
     if test := fit.homogeneity:
-        differ = test.p < verdicts.ALPHA
         who = "People" if fit.everyone and fit.everyone.named else "Rows"
-        outcome = "differ" if differ else "do not differ significantly"
-        yield f"{who} {outcome}: homogeneity X²({test.df}) = {test.x2:.1f}, {p_phrase(test.p)}."
-        if differ and fit.people:
-            yield "The estimates describe their summed counts; `mpt bayes` models each person."
+        outcome = "differ" if test.p < verdicts.ALPHA else "do not differ significantly"
+        words = f"{who} {outcome}: homogeneity X²({test.df}) = {test.x2:.1f}, {p_phrase(test.p)}."
+        if test.p < verdicts.ALPHA and fit.people:
+            words += " The estimates are for their summed counts; `mpt bayes` models each person."
+        yield Text(words)

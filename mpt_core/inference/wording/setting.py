@@ -18,7 +18,7 @@ def title(analysis: Analysis) -> str:
 
 
 def blocks(analysis: Analysis) -> Iterator[Block]:
-    """The data, how its columns were matched, and the restrictions."""
+    """The data, how its columns were matched, the restrictions and the methods."""
     batch, data = analysis.batch, analysis.batch.data
     size = f"{counted(data.values.sum(), 'response')} in {counted(len(data), 'row')}"
     if data.person:
@@ -28,6 +28,8 @@ def blocks(analysis: Analysis) -> Iterator[Block]:
     if across := analysis.options.across:
         yield Text(f"Parameters are indexed by the conditions in the column {across}.")
     yield from restrictions(batch.model)
+    if methods := " ".join(_methods(analysis)):
+        yield Text(methods)
     yield from map(Caution, batch.absences)
 
 
@@ -38,16 +40,24 @@ def restrictions(model: Model) -> Iterator[Block]:
     yield from map(Caution, model.notes.remarks)
 
 
-def intervals(analysis: Analysis) -> str:
-    """A sentence on the limits in a table."""
+def _methods(analysis: Analysis) -> Iterator[str]:
     if analysis.intervals:
-        kind = _INTERVALS[analysis.intervals]
-        return (
-            f"Lower and upper are the limits of {100 * analysis.options.level:g}% {kind} intervals."
+        yield f"Intervals: {100 * analysis.options.level:g}% {_INTERVALS[analysis.intervals]}."
+    elif analysis.options.intervals:
+        yield "So many fits get intervals only on request: add --intervals profile."
+    if analysis.people:
+        asked = analysis.intervals == "bootstrap"
+        rows = "" if analysis.batch.data.person else ", taking each row as a person"
+        yield (
+            f"{'Tests' if asked else 'Standard errors, intervals and tests'} allow for differences "
+            f"between people (cluster-robust{rows}); --pool gives the classic values."
         )
-    if analysis.options.intervals:
-        return "So many fits get intervals only on request: add --intervals profile."
-    return ""
+        if left := [
+            analysis.batch.labels[at]
+            for at in range(len(analysis.solved))
+            if at not in analysis.people
+        ]:
+            yield f"There are too few people for that in {listed(left, 5)}."
 
 
 def _match(data: Counts) -> str:

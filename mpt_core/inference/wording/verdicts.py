@@ -30,12 +30,15 @@ def statistic(symbol: str, verdict: Verdict) -> str:
     if verdict.p is None:
         return text
     sources = {
-        "conditional": f"χ² with {verdict.reference_df} df, given the bounds",
+        "conditional": f"{verdict.reference_df} df, given the bounds",
         "mixture": "one-sided",
         "bootstrap": "parametric bootstrap",
     }
-    how = [sources.get(verdict.method), "Rao-Scott corrected" if verdict.inflation else None]
-    aside = f" ({', '.join(filter(None, how))})" if any(how) else ""
+    if verdict.corrected and (inflation := verdict.inflation):
+        f = verdict.statistic / (verdict.reference_df * inflation.factor)
+        dfs = (f"{df:,.1f}".removesuffix(".0") for df in (inflation.df, inflation.error_df))
+        text += f", Rao-Scott F({', '.join(dfs)}) = {f:.2f}"
+    aside = f" ({sources[verdict.method]})" if verdict.method in sources else ""
     return f"{text}, {p_phrase(verdict.p)}{aside}"
 
 
@@ -77,12 +80,12 @@ def explanation(verdict: Verdict) -> list[Block]:
             "skipped": f"{cause}, so a sound p needs a bootstrap: add --bootstrap 1000.",
         }.get(verdict.method, "")
     ]
-    if inflation := verdict.inflation:
-        sentences.append(
-            f"p allows for differences between people (design effect {inflation.factor:.2f})."
-        )
-    if any(sentences) and verdict.p_chi2 is not None and verdict.method != "impossible":
-        sentences.append(f"The plain χ² test would give {p_phrase(verdict.p_chi2)}.")
+    if verdict.corrected and verdict.inflation and verdict.p is not None:
+        effect = f"design effect {verdict.inflation.factor:.2f}"
+        sentences.append(f"F allows for differences between people ({effect}).")
+    plain = verdict.p_chi2
+    if plain is not None and formatted(plain, "p") != formatted(verdict.p, "p"):
+        sentences.append(f"The plain χ² test would give {p_phrase(plain)}.")
     if (asked := verdict.bootstrap) and asked is not done and verdict.method != "none":
         sentences.append(f"With {_samples(asked)}, {p_phrase(asked.p)}.")
     blocks: list[Block] = [Text(" ".join(filter(None, sentences)))] if any(sentences) else []

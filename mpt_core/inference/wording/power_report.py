@@ -1,0 +1,127 @@
+"""The report of a power analysis."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mpt_core.inference.noncentral import LEAST_SHARE
+from mpt_core.inference.wording import studies
+from mpt_core.report import Block, Caution, Report, Style, Table, Text, counted
+
+if TYPE_CHECKING:
+    from mpt_core.inference.power import Power
+
+CURVE = "Power curve"
+
+_SLIGHT = 0.005
+_NOTABLE = 0.02
+_CURVE_ROWS = 8
+
+
+def report(found: Power) -> Report:
+    """The power, the study that is needed, the best split and the curve."""
+    blocks = [*studies.described(found.study), *_power(found)]
+    if found.noncentrality:
+        blocks += [*_needed(found), *_split(found)]
+    blocks += [_curve(found), *studies.failures(found.failed)]
+    return Report(f"Power of the test of {found.test}", blocks)
+
+
+def _power(found: Power) -> Iterator[Block]:
+    rate, level = found.simulated, f"α = {found.goal.alpha:g}"
+    if rate:
+        seen = f"{rate.value:.3f} ± {rate.error:.3f} of {rate.samples:,} simulated studies"
+    if found.reason:
+        yield Text(
+            f"Power is {found.power:.3f} at {level}: the default test of `mpt fit` rejected in "
+            f"{seen} (± is a Monte Carlo standard error; seed {found.seed}). The noncentral χ² "
+            f"formula does not hold, as {found.reason}."
+        )
+    else:
+        check = f" As a check, the default test of `mpt fit` rejected in {seen}." if rate else ""
+        yield Text(
+            f"Power is {found.power:.3f} at {level}, by the noncentral χ² distribution with "
+            f"{found.df} df and noncentrality {found.noncentrality:.2f}.{check}"
+        )
+        if rate and found.power - rate.value > max(2 * rate.error, _NOTABLE):
+            yield Caution(
+                "The simulated power is lower. The formula holds for large samples and for "
+                "`mpt fit --pool`, while the default test spends some power on allowing for "
+                "differences between people. To plan for it, give an SD between people."
+            )
+    if not found.noncentrality:
+        yield Caution(
+            f"The true values meet {found.test}, so this is the rate of false alarms. For power, "
+            "give values that break the restriction."
+        )
+
+
+def _needed(found: Power) -> Iterator[Block]:
+    study, needed, goal = found.study, found.needed, f"Power {found.goal.target:g}"
+    if needed is None:
+        yield Caution(f"{goal} is out of reach: it takes a larger study than can be simulated.")
+        return
+    about = "about " if found.reason else ""
+    ways = [f"{studies.people(study, needed.people)} with the planned trials"]
+    if needed.trials and study.people * study.groups == 1:
+        ways = [studies.trials(study, needed.trials)] + ways * (needed.people > 1)
+    elif needed.trials:
+        ways.append(f"the planned people with {studies.trials(study, needed.trials)}")
+    yield Text(
+        f"{goal} takes {about}{counted(needed.total, 'trial')} in all: {', or '.join(ways)}."
+    )
+
+
+def _split(found: Power) -> Iterator[Block]:
+    if not (split := found.split):
+        return
+    if split.power < found.power + max(_SLIGHT, 2 * found.error):
+        yield Text("Another split of the trials over the trees would gain little or no power.")
+        return
+    alike = ", chosen as if people were alike," if found.study.variation else ""
+    yield Text(
+        f"The best split of the same trials{alike} has power {split.power:.3f}. Each tree keeps at "
+        f"least {LEAST_SHARE:.0%} of an even share. Moving trials can change the task itself, "
+        "such as the bias to guess, and other tests may lose power."
+    )
+    yield Table.of(
+        "Trials per person",
+        ("tree", "text", split.trials),
+        ("planned", "count", found.study.tree_trials.values()),
+        ("best", "count", split.trials.values()),
+    )
+
+
+def _curve(found: Power) -> Table:
+    """The simulated sizes, or some points on the formula's curve."""
+    study = found.study
+    curve = found.points if found.reason else found.curve
+    if curve is None:
+        totals, powers = np.array([float(study.total)]), np.array([found.power])
+    elif found.reason:
+        totals, powers = curve.trials, curve.power
+    else:
+        unit = study.total / study.people if study.people > 1 else 1
+        sizes = np.linspace(0, 2, _CURVE_ROWS + 1)[1:] * (found.needed.total if found.needed else 0)
+        totals = np.unique([*np.ceil(sizes / unit) * unit, study.total])
+        powers = found.goal.power(found.noncentrality * totals / study.total, found.df)
+    columns: list[tuple[str, Style, list[float]]] = [
+        ("trials in all", "count", totals.tolist()),
+        ("power", "probability", powers.tolist()),
+    ]
+    people = totals * study.people / study.total
+    if study.people > 1 and np.allclose(people, people.round()):
+        columns.insert(
+            0,
+            (
+                "people per condition" if study.conditions else "people",
+                "count",
+                people.round().tolist(),
+            ),
+        )
+    if found.reason and curve:
+        columns.append(("±", "probability", curve.error.tolist()))
+    return Table.of(CURVE, *columns)
