@@ -72,8 +72,13 @@ def bayes(
         int, Option(metavar="N", help="Independent runs.", rich_help_panel=_SAMPLER)
     ] = BayesOptions.chains,
     draws: Annotated[
-        int, Option(metavar="N", help="Draws kept of each chain.", rich_help_panel=_SAMPLER)
-    ] = BayesOptions.draws,
+        int | None,
+        Option(
+            metavar="N",
+            help="Draws kept of each chain. By default 2,000 to 8,000, as needed.",
+            rich_help_panel=_SAMPLER,
+        ),
+    ] = None,
     warmup: Annotated[
         int, Option(metavar="N", help="Draws spent on tuning first.", rich_help_panel=_SAMPLER)
     ] = BayesOptions.warmup,

@@ -208,7 +208,7 @@ def _formulas(form: Form, values: Array) -> list[Array]:
 
 
 def _log_density(priors: Sequence[Prior], values: Array) -> Any:
-    total = 0
+    total: Any = 0
     for prior in dict.fromkeys(priors):
         arguments = map(float, prior.arguments)
         logs = _DISTRIBUTIONS[prior.family](*arguments, validate_args=False).log_prob(values)

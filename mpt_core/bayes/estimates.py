@@ -159,7 +159,7 @@ class Estimates:
         scale = sds * np.eye(len(used))
         if self.form.pairs:
             rows = self.draws.factor[..., used, :].reshape(len(means), len(used), -1)
-            scale = sds * np.linalg.qr(rows.mT, mode="r").mT
+            scale = sds * np.linalg.qr(rows.mT).R.mT
         result = np.empty(len(means))
         for block in blocks(len(means), 8 * points.size):
             effects = np.moveaxis(means[block] + scale[block] @ points, 1, 0)

@@ -1,19 +1,24 @@
 """Fits a model by Markov chain Monte Carlo."""
 
+from collections.abc import Mapping
 from functools import partial
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from mpt_core.bayes import INSTALL, available
 from mpt_core.bayes.layout import Layout
 from mpt_core.bayes.options import BayesChoices, BayesOptions
 from mpt_core.bayes.priors import Priors
 from mpt_core.bayes.result import BayesFit
+from mpt_core.bayes.summaries import Checks
 from mpt_core.bayes.watch import Meter, watched
 from mpt_core.errors import MptError
 from mpt_core.formats.data_files import read_counts
 from mpt_core.inference.options import several
 from mpt_core.model import Model
 from mpt_core.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from mpt_core.bayes.estimates import Estimates
 
 _SUMMARY_SHARE = 0.1  # of the progress bar, kept for the work that follows the sampling
 
@@ -35,7 +40,7 @@ def fit_bayes(
     names = dict.fromkeys(name for e in layout.effects for name in (layout.stems[e], e))
     priors = Priors.parse(several(options.priors), options.link, names)
     remarks = (*model.notes.remarks, *counts.match.remarks)
-    steps = options.chains * (options.warmup + options.draws)
+    steps = options.chains * (options.warmup + options.first_draws)
     work = partial(_fit, layout, priors, options, remarks)
     return watched(work, round(steps * (1 + _SUMMARY_SHARE)), progress)
 
@@ -47,10 +52,25 @@ def _fit(
     from mpt_core.bayes import density, estimates, predictive, sampler
 
     form, arrays = density.prepare(layout, priors, options.link)
-    trace = sampler.sample(form, arrays, options, meter)
-    found = estimates.Estimates(
-        layout, form, trace.draws, priors.of("correlation"), options.level, meter
-    )
+    for trace in sampler.sample(form, arrays, options, meter):
+        lkj = priors.of("correlation")
+        found = estimates.Estimates(layout, form, trace.draws, lkj, options.level, meter)
+        checks = predictive.check(found, int(options.seed))
+        fit = _result(found, checks, trace.statistics, priors, options, remarks)
+        if not fit.too_short:
+            break
+    return fit
+
+
+def _result(
+    found: "Estimates",
+    checks: Checks,
+    statistics: Mapping[str, Any],
+    priors: Priors,
+    options: BayesOptions,
+    remarks: tuple[str, ...],
+) -> BayesFit:
+    layout, form = found.layout, found.form
     rows = layout.rows
     used = {"mean": form.means, "sd": form.sds, "correlation": form.pairs, "slope": form.slopes}
     return BayesFit(
@@ -71,7 +91,7 @@ def _fit(
         slopes=found.slopes(),
         contrasts=found.contrasts(),
         persons=found.persons(),
-        checks=predictive.check(found, int(options.seed)),
+        checks=checks,
         persons_rhat=found.persons_rhat(),
-        statistics=trace.statistics,
+        statistics=statistics,
     )

@@ -54,8 +54,8 @@ class BayesOptions:
     priors: Names = ()
     """Such as "sd = halfnormal(1)" or "mean Pi = normal(2, 1)", on the link scale."""
     chains: int = 4
-    draws: int = 2000
-    """In each chain, after its warm-up."""
+    draws: int | None = None
+    """Of each chain, after its warm-up. By default 2,000, and up to 8,000 if they are needed."""
     warmup: int = 600
     target_accept: float = 0.9
     """Nearer to 1, the sampler takes smaller steps: it is slower, and diverges less."""
@@ -66,10 +66,15 @@ class BayesOptions:
         Options(level=self.level, seed=self.seed)  # checks both
         known("link", self.link, get_args(Link))
         for name, low, high in ("chains", 2, 64), ("draws", 10, 10**6), ("warmup", 40, 10**6):
-            number = in_range(name, getattr(self, name), low, high, whole=True)
-            object.__setattr__(self, name, int(number))
+            if (given := getattr(self, name)) is not None:
+                object.__setattr__(self, name, int(in_range(name, given, low, high, whole=True)))
         in_range("target_accept", self.target_accept, 0.5, 0.9999)
         if self.share and not self.by:
             raise MptError("Parameters can be shared only between conditions: add --by COLUMN.")
         if self.correlated and self.pool:
             raise MptError("A pooled fit has no person effects that could be correlated.")
+
+    @property
+    def first_draws(self) -> int:
+        """The length of a chain when its convergence is first judged."""
+        return self.draws or 2000

@@ -108,7 +108,7 @@ class _Table:
     @cached_property
     def present(self) -> Floats:
         """People by cells: 1 where the person has trials."""
-        return 1.0 * (self._wide(self.trials[None])[0][:, self.cells] > 0)
+        return np.where(self._wide(self.trials[None])[0][:, self.cells] > 0, 1.0, 0.0)
 
     @cached_property
     def pairs(self) -> Floats:
@@ -141,10 +141,10 @@ class _Table:
         result = np.zeros((len(expected), len(group), len(group)))
         for index in np.unique(group):
             cells = np.flatnonzero(group == index)
-            part = np.ix_(self.group == index, category[cells])
-            counts, trees = expected[:, *part], tree_of[category[cells]]
-            products = (counts.mT @ ratio(counts, self.trials[part])) * (trees[:, None] == trees)
-            result[:, *np.ix_(cells, cells)] = -products
+            rows, columns = np.ix_(self.group == index, category[cells])
+            counts, trees = expected[:, rows, columns], tree_of[columns]
+            products = counts.mT @ ratio(counts, self.trials[rows, columns])
+            result[:, cells[:, None], cells] = -products * (trees.T == trees)
             result[:, cells, cells] += counts.sum(axis=1)
         return result * ratio(self.pairs > 1, self.pairs)
 

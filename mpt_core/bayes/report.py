@@ -135,7 +135,7 @@ def _method(fit: "BayesFit") -> Iterator[Block]:
     model = f"A latent-trait model with {kind} person effects" if fit.hierarchical else "A model"
     yield Text(
         f"{model} on the {options.link} scale. Priors: {'; '.join(fit.priors)}. NUTS ran "
-        f"{options.chains} chains of {options.draws:,} draws after a warm-up of "
+        f"{options.chains} chains of {fit.draws:,} draws after a warm-up of "
         f"{options.warmup:,}, with seed {options.seed}. Tables give posterior means, SDs and "
         f"equal-tailed {100 * fit.level:g}% intervals."
     )

@@ -15,6 +15,7 @@ from mpt_core.report import Report, Result, counted
 
 # The thresholds of Vehtari et al. (2021).
 _RHAT, _ESS = 1.01, 400
+_STUCK = 1.1  # chains further apart than this seldom meet by running longer
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,6 +63,11 @@ class BayesFit(Result):
         return self.options.level
 
     @property
+    def draws(self) -> int:
+        """The length of each chain."""
+        return len(self.statistics["diverging"][0])
+
+    @property
     def groups(self) -> dict[str, Mapping[str, Posterior]]:
         """Every summary above the level of persons, by its JSON key."""
         keys = ("estimates", "means", "sds", "correlations", "slopes", "contrasts")
@@ -85,7 +91,7 @@ class BayesFit(Result):
     @property
     def problems(self) -> tuple[str, ...]:
         """Why the draws cannot be trusted, a sentence each."""
-        ess, found = min(self.min_ess, np.nan_to_num(self._all("ess_tail")).min()), []
+        ess, found = self._least_ess, []
         if self.max_rhat > _RHAT:
             found.append(
                 f"The chains disagree: R-hat reaches {self.max_rhat:.3f}, and should stay below "
@@ -108,6 +114,11 @@ class BayesFit(Result):
     def converged(self) -> bool:
         """Whether R-hat, the effective sample sizes and the divergences show no problem."""
         return not self.problems
+
+    @property
+    def too_short(self) -> bool:
+        """Whether the run has problems that more draws are likely to solve."""
+        return (self.max_rhat > _RHAT or self._least_ess < _ESS) and self.max_rhat < _STUCK
 
     def contrast(self, one: str, other: str) -> Posterior:
         """One parameter less another, for the median participant."""
@@ -161,7 +172,8 @@ class BayesFit(Result):
             "link": self.options.link,
             "priors": self.priors,
             "level": self.level,
-            **{key: getattr(self.options, key) for key in ("chains", "draws", "warmup", "seed")},
+            **{key: getattr(self.options, key) for key in ("chains", "warmup", "seed")},
+            "draws": self.draws,
             "people": len(self.people),
             "conditions": self.conditions,
             "restrictions": list(map(str, self.model.restrictions)),
@@ -175,6 +187,10 @@ class BayesFit(Result):
                 if t
             },
         }
+
+    @property
+    def _least_ess(self) -> float:
+        return min(self.min_ess, float(np.nan_to_num(self._all("ess_tail")).min()))
 
     def _all(self, field: str) -> list[float]:
         every = (posterior for group in self.groups.values() for posterior in group.values())

@@ -7,8 +7,9 @@ the chains mix, and not the posterior.
 
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -25,7 +26,7 @@ from mpt_core.errors import MptError
 
 _STRETCH = 50  # the most iterations between two looks at the meter
 _SECONDS = 0.2  # and about the most time
-_COMPILER = {"xla_backend_optimization_level": 1}  # compiles sooner, and runs as fast
+_GROWTH = 4  # how many times longer a run may get, unless its length was given
 
 
 class Trace(NamedTuple):
@@ -36,44 +37,56 @@ class Trace(NamedTuple):
     """Under ArviZ's names."""
 
 
-def sample(form: Form, arrays: Arrays, options: BayesOptions, meter: Meter) -> Trace:
-    """Draws from the posterior. They depend on the seed, and not on the machine's load."""
-    _refuse_too_many(form, arrays, options)
+def sample(form: Form, arrays: Arrays, options: BayesOptions, meter: Meter) -> Iterator[Trace]:
+    """Draws from the posterior, then twice as many each time that more are asked for.
+
+    They depend on the seed, and not on the machine's load.
+    """
+    draws, most = options.first_draws, _most_draws(form, arrays, options)
     pilot = options.warmup // 2 if form.sds else 0
-    warmup = options.warmup - options.warmup // 2 if form.sds else options.warmup
+    warmup = options.warmup - pilot
     with jax.enable_x64():
-        shapes = jax.tree.map(lambda a: jax.ShapeDtypeStruct(a.shape, a.dtype), arrays)
+        shapes = jax.tree.map(lambda array: jax.eval_shape(jnp.asarray, array), arrays)
         start, advance = _compiled(form, shapes, warmup, float(options.target_accept))
     random = np.random.default_rng(int(options.seed))
-    seeds = random.integers(2**62, size=(2, options.chains))
     positions = random.uniform(-1, 1, (options.chains, sum(form.sizes)))
 
-    def run(arrays: Arrays, seeds: Any, dropped: int, kept: int) -> tuple[Any, Trace]:
-        chain = partial(_chain, start, advance, arrays, dropped, kept, meter)
-        with ThreadPoolExecutor(min(options.chains, os.cpu_count() or 1)) as pool:
-            ends, traces = zip(*pool.map(chain, seeds, positions), strict=True)
-        return np.array(ends), _joined(np.stack, traces)
+    def begin(arrays: Arrays) -> list[_Chain]:
+        seeds = random.integers(2**62, size=options.chains)
+        with jax.enable_x64():
+            arrays = jax.device_put(arrays)
+            states = [start(arrays, *own) for own in zip(seeds, positions, strict=True)]
+        if not np.isfinite([np.asarray(state.potential_energy) for state in states]).all():
+            raise MptError("The data hold responses that the model, as restricted, rules out.")
+        return [_Chain(partial(advance, arrays), state, meter) for state in states]
 
     if pilot:
-        positions, trace = run(arrays, seeds[0], pilot // 2, pilot - pilot // 2)
-        arrays = _standardised(arrays, trace.draws)
-        fresh = random.normal(size=(options.chains, form.deviations))
-        positions[:, -form.deviations :] = fresh
-    return run(arrays, seeds[1], warmup, options.draws)[1]
+        chains = begin(arrays)
+        arrays = _standardised(form, arrays, _run(chains, pilot // 2, pilot - pilot // 2).draws)
+        positions = np.array([np.asarray(chain.state.z) for chain in chains])
+        positions[:, -form.deviations :] = random.normal(size=(len(chains), form.deviations))
+    chains = begin(arrays)
+    yield _run(chains, warmup, draws)
+    while 2 * draws <= most:
+        meter.total += len(chains) * draws
+        yield _run(chains, 0, draws)
+        draws *= 2
 
 
-def _refuse_too_many(form: Form, arrays: Arrays, options: BayesOptions) -> None:
+def _most_draws(form: Form, arrays: Arrays, options: BayesOptions) -> int:
+    """How long a chain may grow."""
     each = sum(form.sizes[:3]) + arrays.places.size + bool(form.pairs) * arrays.pair_places.size
-    if each * options.chains * max(options.draws, options.warmup // 4) > limits.POSTERIOR_VALUES:
-        most = limits.POSTERIOR_VALUES // (each * options.chains)
+    room: int = limits.POSTERIOR_VALUES // (each * options.chains)
+    if max(options.first_draws, options.warmup // 4) > room:
         raise MptError(
             f"A Bayesian fit keeps {limits.POSTERIOR_VALUES:,} values at most. With {each:,} "
-            f"unknowns and {options.chains} chains, that allows {most:,} draws a chain."
+            f"unknowns and {options.chains} chains, set --draws to {room:,} or fewer."
         )
+    return min(room, options.draws or _GROWTH * options.first_draws)
 
 
 @lru_cache(maxsize=4)
-def _compiled(form: Form, shapes: Arrays, warmup: int, target_accept: float) -> tuple[Any, Any]:
+def _compiled(form: Form, shapes: Arrays, warmup: int, target_accept: float) -> tuple[Any, ...]:
     """Functions that start a chain, and that take it some steps further."""
     begin, step = hmc(potential_fn_gen=lambda arrays: partial(energy, form, arrays), algo="NUTS")
 
@@ -109,37 +122,46 @@ def _compiled(form: Form, shapes: Arrays, warmup: int, target_accept: float) -> 
 
     first = jax.jit(start).lower(shapes, np.int64(0), np.zeros(sum(form.sizes)))
     further = jax.jit(advance).lower(shapes, first.out_info, np.int64(0))
-    return first.compile(_COMPILER), further.compile(_COMPILER)
+    with ThreadPoolExecutor(2) as pool:
+        return tuple(pool.map(_compile, (first, further)))
 
 
-def _chain(
-    start: Any,
-    advance: Any,
-    arrays: Arrays,
-    dropped: int,
-    kept: int,
-    meter: Meter,
-    seed: Any,
-    position: Any,
-) -> tuple[Any, Trace]:
-    """One chain's last position, and its trace after the iterations that are dropped."""
-    meter.advance()
-    with jax.enable_x64():  # holds for this thread alone
-        arrays = jax.device_put(arrays)
-        state = start(arrays, seed, position)
-        if not np.isfinite(np.asarray(state.potential_energy)):
-            raise MptError("The data hold responses that the model, as restricted, rules out.")
-        parts, left, steps = [], dropped + kept, 1
+def _compile(lowered: Any) -> Any:
+    # Higher levels take longer to compile, and run no faster.
+    with jax.enable_x64():
+        return lowered.compile({"xla_backend_optimization_level": 1})
+
+
+@dataclass
+class _Chain:
+    advance: Callable[[Any, Any], Any]
+    state: Any
+    meter: Meter
+    kept: list[Trace] = field(default_factory=list)
+
+    def run(self, dropped: int, kept: int) -> Trace:
+        """Go on for some iterations that are dropped and some that are kept; all kept so far."""
+        for _ in self._stretches(dropped):
+            pass
+        self.kept = [_joined(np.concatenate, [*self.kept, *self._stretches(kept)])]
+        return self.kept[0]
+
+    def _stretches(self, left: int) -> Iterator[Trace]:
+        steps = 1
         while left:
-            steps, began = min(steps, left - kept if left > kept else left), time.monotonic()
-            state, trace = jax.block_until_ready(advance(arrays, state, np.int64(steps)))
-            if left <= kept:
-                parts.append(jax.tree.map(partial(_first, steps), trace))
+            steps, began = min(steps, left), time.monotonic()
+            with jax.enable_x64():  # holds for this thread alone
+                self.state, trace = self.advance(self.state, np.int64(steps))
+            yield jax.tree.map(partial(_first, steps), trace)
             left -= steps
-            meter.advance(steps)
+            self.meter.advance(steps)
             quick = time.monotonic() - began < _SECONDS
             steps = min(2 * steps, _STRETCH) if quick else max(steps // 2, 1)
-        return np.asarray(state.z), _joined(np.concatenate, parts)
+
+
+def _run(chains: Sequence[_Chain], dropped: int, kept: int) -> Trace:
+    with ThreadPoolExecutor(min(len(chains), os.cpu_count() or 1)) as pool:
+        return _joined(np.stack, list(pool.map(lambda chain: chain.run(dropped, kept), chains)))
 
 
 def _first(count: int, values: Any) -> Any:
@@ -151,7 +173,7 @@ def _joined(join: Callable[[Any], Any], traces: Sequence[Trace]) -> Trace:
     return joined
 
 
-def _standardised(arrays: Arrays, pilot: Draw) -> Arrays:
+def _standardised(form: Form, arrays: Arrays, pilot: Draw) -> Arrays:
     """The arrays with a normal approximation to each person's likelihood, from its moments."""
     prior = 1 / np.mean(pilot.sds**2, axis=(0, 1))[:, None]
     posterior = 1 / np.maximum(pilot.persons.var(axis=(0, 1), dtype=float), 1e-8)
@@ -159,5 +181,5 @@ def _standardised(arrays: Arrays, pilot: Draw) -> Arrays:
     centres = pilot.means.mean(axis=(0, 1))[:, None] + slopes @ arrays.person_shifts
     pull = pilot.persons.mean(axis=(0, 1), dtype=float) * posterior - centres * prior
     # Where the data add little to the prior, the pilot cannot tell how little.
-    informed = posterior > 1.5 * prior
+    informed = (posterior > 1.5 * prior) & (arrays.places < form.deviations)
     return arrays._replace(precision=informed * (posterior - prior), pull=informed * pull)

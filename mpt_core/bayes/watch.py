@@ -33,10 +33,10 @@ def watched(work: Callable[[Meter], T], total: int, progress: Progress) -> T:
     try:
         future = pool.submit(work, meter)
         while wait([future], _TICK).not_done:
-            progress(meter.done, total)
+            progress(meter.done, meter.total)
         result = future.result()
     finally:
         meter.cancelled = True
         pool.shutdown(wait=False)
-    progress(total, total)
+    progress(meter.total, meter.total)
     return result
