@@ -7,7 +7,7 @@ simulates so many studies of each scenario (or of those with WORD in their name)
 
 import sys
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -26,7 +26,7 @@ BIASES = {"g1": 0.25, "g2": 0.4, "g3": 0.6, "g4": 0.75}
 INTERIOR = {"Do": 0.5, "Dn": 0.5, **BIASES}
 ON_BOUND = INTERIOR | {"Dn": 0}
 ONE_D = RECOGNITION.restrict("Dn = Do")
-TIED = {"Do": 0.5} | dict.fromkeys(BIASES, 0.5)
+TIED = INTERIOR | dict.fromkeys(BIASES, 0.5)
 CHAIN = "g1 < g2 < g3 < g4"
 
 SOURCES = mpt.parse_model(
@@ -138,7 +138,8 @@ def simulated(scenario: Scenario, studies: int, random: np.random.Generator) -> 
             weight = 1 / scenario.spread - 1
             own, kept = random.beta(weight * mean, weight * (1 - mean), (2, *shape))
             values[name] = (own + kept[:, person]) / 2 if scenario.within else own
-    counts = scenario.model.simulate(values, scenario.trials, scenario.covariates, seed=random)
+    unrestricted = replace(scenario.model, restrictions=())
+    counts = unrestricted.simulate(values, scenario.trials, scenario.covariates, seed=random)
     columns = {"study": np.arange(studies)[:, None], "id": person, "condition": condition}
     columns |= {**counts, **scenario.covariates}
     return {name: np.broadcast_to(column, shape).ravel() for name, column in columns.items()}

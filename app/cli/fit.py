@@ -9,7 +9,7 @@ from mpt_core.inference.options import Choices
 from mpt_explorer.cli import options
 from mpt_explorer.cli.console import progress_bar, show
 
-_ROWS, _TESTS = "Which rows go together", "Tests and intervals"
+_TESTS = "Tests and intervals"
 
 
 def fit(
@@ -18,39 +18,12 @@ def fit(
     restrict: options.Restrict = None,
     restrictions: options.RestrictionsFile = None,
     covariates: options.Covariates = None,
-    pool: Annotated[
-        bool,
-        Option(
-            "--pool",
-            help="Sum all rows and ignore differences between people, as the classic programs do.",
-            rich_help_panel=_ROWS,
-        ),
-    ] = False,
-    each: Annotated[bool, Option("--each", help="Fit each person.", rich_help_panel=_ROWS)] = False,
-    by: Annotated[
-        list[str] | None,
-        Option(metavar="COLUMN", help="Fit each group in this column.", rich_help_panel=_ROWS),
-    ] = None,
-    across: Annotated[
-        str | None,
-        Option(
-            metavar="COLUMN",
-            help="One fit, with parameters for each condition in this column.",
-            rich_help_panel=_ROWS,
-        ),
-    ] = None,
-    share: Annotated[
-        list[str] | None,
-        Option(
-            metavar="NAME",
-            help="A parameter that is the same across conditions.",
-            rich_help_panel=_ROWS,
-        ),
-    ] = None,
-    merge: Annotated[
-        list[str] | None,
-        Option(metavar="COLUMN", help="Ignore this column of conditions.", rich_help_panel=_ROWS),
-    ] = None,
+    pool: options.Pool = False,
+    each: options.Each = False,
+    by: options.By = None,
+    across: options.Across = None,
+    share: options.Share = None,
+    merge: options.Merge = None,
     test: Annotated[
         list[str] | None,
         Option(

@@ -35,6 +35,41 @@ CsvFile = Annotated[
     Path | None, Option("--csv", metavar="FILE", help="Save the results as CSV too.")
 ]
 
+_ROWS = "Which rows go together"
+Pool = Annotated[
+    bool,
+    Option(
+        "--pool",
+        help="Sum all rows and ignore differences between people, as the classic programs do.",
+        rich_help_panel=_ROWS,
+    ),
+]
+Each = Annotated[bool, Option("--each", help="Fit each person.", rich_help_panel=_ROWS)]
+By = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN", help="Fit each group in this column.", rich_help_panel=_ROWS),
+]
+Across = Annotated[
+    str | None,
+    Option(
+        metavar="COLUMN",
+        help="One fit, with parameters for each condition in this column.",
+        rich_help_panel=_ROWS,
+    ),
+]
+Share = Annotated[
+    list[str] | None,
+    Option(
+        metavar="NAME",
+        help="A parameter that is the same across conditions.",
+        rich_help_panel=_ROWS,
+    ),
+]
+Merge = Annotated[
+    list[str] | None,
+    Option(metavar="COLUMN", help="Ignore this column of conditions.", rich_help_panel=_ROWS),
+]
+
 
 def load_model(source: str, restrict: Iterable[str] | None, restrictions: Path | None) -> Model:
     """The model in a file or the catalog, with the restrictions of both options."""

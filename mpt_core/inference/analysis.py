@@ -13,10 +13,11 @@ from mpt_core.engine import Design
 from mpt_core.errors import MptError
 from mpt_core.inference.batch import Batch
 from mpt_core.inference.bootstrap import Bootstrap, bootstrap_fit, bootstrap_test
+from mpt_core.inference.inflation import inflation_of_estimates
 from mpt_core.inference.intervals import profile_limits, wald_limits
 from mpt_core.inference.measures import Measures, measure
 from mpt_core.inference.options import Intervals, Options, several
-from mpt_core.inference.people import People, inflation_of_estimates
+from mpt_core.inference.people import People
 from mpt_core.inference.significance import Verdicts, judge
 from mpt_core.inference.solved import Solved, solve
 from mpt_core.inference.stages import part
@@ -149,12 +150,10 @@ def uncertainty(fit: Solved, people: Mapping[int, People], level: float) -> tupl
     tail = (1 + level) / 2
     se, cutoff = fit.se.copy(), np.full(fit.se.shape, NormalDist().inv_cdf(tail) ** 2)
     for at, members in people.items():
-        from scipy.special import stdtrit
-
         if np.isfinite(fit.g2[at]):
-            factor, error_df = inflation_of_estimates(members, fit, at)
+            factor, rise = inflation_of_estimates(members, fit, at, level)
             se[at] *= np.sqrt(np.maximum(factor, 1))
-            cutoff[at] = np.maximum(cutoff[at], factor * stdtrit(error_df, tail) ** 2)
+            cutoff[at] = np.maximum(cutoff[at], rise)
     return se, cutoff
 
 

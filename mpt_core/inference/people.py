@@ -1,8 +1,4 @@
-"""Differences between people: a test for them, and how far they inflate the sampling variance.
-
-People are clusters of trials. Variances come from the sandwich estimator with jackknife-type
-residuals (Mancl & DeRouen, 2001), and tests follow Rao & Scott (1984) with an F reference.
-"""
+"""The people behind summed counts: whether they differ, and each one's part in the sum."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -27,15 +23,6 @@ class Homogeneity:
     x2: float
     df: int
     p: float
-
-
-@dataclass(frozen=True)
-class Inflation:
-    """How many times larger a statistic runs than with independent trials, and how surely."""
-
-    factor: float
-    df: float
-    error_df: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,47 +122,6 @@ class People:
         return result
 
 
-def inflation_of_estimates(people: People, fit: Solved, at: int) -> tuple[Floats, Floats]:
-    """For each parameter, its variance between people over the classic one, and the error df."""
-    scale = fit.expected[at]
-    slopes, gradients = _slopes(fit, at, scale), fit.design.gradients(fit.x[[at]])[0]
-    influence, classic = slopes @ fit.covariance[at] @ gradients.T, fit.se[at] ** 2
-    # A parameter held on a bound still has an interval: see how it would move if it were free.
-    if (held := ~(classic > 0)).any():
-        influence[:, held] = (gradients[held] @ np.linalg.pinv(slopes)).T
-        classic[held] = (influence[:, held] ** 2).sum(axis=0)
-    squares = (people.residuals(fit, at, scale) @ influence) ** 2
-    return ratio(squares.sum(axis=0), classic), people.error_df(influence**2, squares)
-
-
-def inflation_of_test(
-    people: People, null: Solved, general: Solved | None, at: int, df: int, sparse: bool
-) -> Inflation:
-    """The inflation of G² (without `general`) or of ΔG², which has `df` degrees of freedom."""
-    # Near a ceiling, people's variance shrinks with the multinomial one. Taking both from the same
-    # counts keeps their ratio steady, unless the counts are too few to give the latter.
-    scale = (null.expected if sparse else general.expected if general else null.counts)[at]
-    residuals, inside = people.residuals(null, at, scale), _tangents(null, at, scale)
-    if general is None:
-        # What the model leaves over is too wide for a basis, so subtract what it takes.
-        taken, product = residuals @ inside, residuals.T @ residuals
-        squares = (residuals**2).sum(axis=1) - (taken**2).sum(axis=1)
-        spread = (product**2).sum() - 2 * ((product @ inside) ** 2).sum()
-        spread += ((taken.T @ taken) ** 2).sum()
-        chances = ratio(null.expected[at], null.trials[at][:, people.trees]).ravel()
-        weights = np.maximum((chances > 0) * (1 - chances) - (inside**2).sum(axis=1), 0)
-    else:
-        wider = _tangents(general, at, scale)
-        tested = np.linalg.svd(wider - inside @ (inside.T @ wider), full_matrices=False)[0][:, :df]
-        scores = residuals @ tested
-        squares, spread = (scores**2).sum(axis=1), ((scores.T @ scores) ** 2).sum()
-        weights = (tested**2).sum(axis=1)
-    total = float(squares.sum())
-    effective_df = float(np.clip(ratio(total**2, spread), 1, df))
-    error_df = people.error_df(weights[:, None], squares[:, None], effective_df)
-    return Inflation(total / df, effective_df, float(error_df[0]))
-
-
 def ratio(above: ArrayLike, below: ArrayLike) -> Floats:
     """The quotient, or 0 where the divisor is not positive."""
     positive = np.greater(below, 0)
@@ -186,19 +132,3 @@ def _sum_by(groups: Indices, values: Floats) -> Floats:
     sums = np.zeros((groups.max() + 1, values.shape[1]))
     np.add.at(sums, groups, values)
     return sums
-
-
-def _slopes(fit: Solved, at: int, scale: Floats) -> Floats:
-    """How each cell's expected count moves with each parameter, in the residuals' units."""
-    trials = fit.trials[at][:, fit.design.tree_of]
-    jacobian = fit.design.take(np.array([at])).jacobian(fit.x[[at]])[0]
-    slopes = jacobian * ratio(trials, np.sqrt(scale))[..., None]
-    return np.reshape(slopes, (trials.size, -1))
-
-
-def _tangents(fit: Solved, at: int, scale: Floats) -> Floats:
-    """An orthonormal basis for the ways in which a fit can move without leaving its bounds."""
-    basis: Floats = np.linalg.svd(
-        _slopes(fit, at, scale) @ fit.covariance[at], full_matrices=False
-    )[0]
-    return basis[:, : fit.face[at]]

@@ -9,8 +9,9 @@ import numpy as np
 from mpt_core.checks import Floats
 from mpt_core.engine.sums import Flags, Indices
 from mpt_core.inference.bootstrap import Bootstrap, default_bootstraps
+from mpt_core.inference.inflation import Inflation, inflation_of_test
 from mpt_core.inference.options import Options
-from mpt_core.inference.people import Inflation, People, inflation_of_test
+from mpt_core.inference.people import People
 from mpt_core.inference.solved import PERFECT, Solved, solve
 from mpt_core.inference.stages import part
 from mpt_core.model import Model

@@ -19,18 +19,23 @@ def title(analysis: Analysis) -> str:
 
 def blocks(analysis: Analysis) -> Iterator[Block]:
     """The data, how its columns were matched, the restrictions and the methods."""
-    batch, data = analysis.batch, analysis.batch.data
-    size = f"{counted(data.values.sum(), 'response')} in {counted(len(data), 'row')}"
-    if data.person:
-        people = counted(data.groups(data.person).max() + 1, "person", "people")
-        size += f", from {people} (column {data.person})"
-    yield Text(" ".join([f"Data: {size}.", _match(data), *data.match.remarks]))
+    batch = analysis.batch
+    yield data(batch.data)
     if across := analysis.options.across:
         yield Text(f"Parameters are indexed by the conditions in the column {across}.")
     yield from restrictions(batch.model)
     if methods := " ".join(_methods(analysis)):
         yield Text(methods)
     yield from map(Caution, batch.absences)
+
+
+def data(counts: Counts) -> Text:
+    """How many responses there are, and how their columns were matched."""
+    size = f"{counted(counts.values.sum(), 'response')} in {counted(len(counts), 'row')}"
+    if counts.person:
+        people = counted(counts.groups(counts.person).max() + 1, "person", "people")
+        size += f", from {people} (column {counts.person})"
+    return Text(" ".join([f"Data: {size}.", _match(counts), *counts.match.remarks]))
 
 
 def restrictions(model: Model) -> Iterator[Block]:

@@ -1,0 +1,97 @@
+"""How far differences between people inflate the sampling variance.
+
+People are clusters of trials. Variances come from the sandwich estimator with jackknife-type
+residuals (Mancl & DeRouen, 2001), and tests follow Rao & Scott (1984) with an F reference.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mpt_core.checks import Floats
+from mpt_core.inference.people import People, ratio
+from mpt_core.inference.solved import Solved
+
+
+@dataclass(frozen=True)
+class Inflation:
+    """How many times larger a statistic runs than with independent trials, and how surely."""
+
+    factor: float
+    df: float
+    error_df: float
+
+
+def inflation_of_estimates(
+    people: People, fit: Solved, at: int, level: float
+) -> tuple[Floats, Floats]:
+    """For each parameter, its variance over the classic one, and its interval's rise in G²."""
+    from scipy.special import stdtrit
+
+    scale, x = fit.expected[at], fit.x[at]
+    slopes, gradients = _slopes(fit, at, scale), fit.design.gradients(x[None])[0]
+    residuals = people.residuals(fit, at, scale)
+
+    def along(influence: Floats, classic: Floats) -> tuple[Floats, Floats]:
+        squares = (residuals @ influence) ** 2
+        factor, error_df = (
+            ratio(squares.sum(axis=0), classic),
+            people.error_df(influence**2, squares),
+        )
+        return factor, factor * stdtrit(error_df, (1 + level) / 2) ** 2
+
+    factor, cutoff = along(slopes @ fit.covariance[at] @ gradients.T, fit.se[at] ** 2)
+    # Along a profile, parameters leave their bounds or run into them. The inflation changes with
+    # that, so the interval takes the largest: as fitted, with all free, or with near bounds held.
+    free = [fit.design.model.parameters.index(name) for name in fit.design.model.free_parameters]
+    room = np.abs(fit.design.ranges[free] - x[:, None]).min(axis=1)
+    clear = room > (np.sqrt(cutoff) * fit.se[at])[free]
+    if fit.face[at] < fit.rank[at] or not clear.all():
+        for moving in (np.ones_like(clear), clear):
+            influence = (gradients[:, moving] @ np.linalg.pinv(slopes[:, moving], 1e-8)).T
+            cutoff = np.maximum(cutoff, along(influence, (influence**2).sum(axis=0))[1])
+    return factor, cutoff
+
+
+def inflation_of_test(
+    people: People, null: Solved, general: Solved | None, at: int, df: int, sparse: bool
+) -> Inflation:
+    """The inflation of G² (without `general`) or of ΔG², which has `df` degrees of freedom."""
+    # Near a ceiling, people's variance shrinks with the multinomial one. Taking both from the same
+    # counts keeps their ratio steady, unless the counts are too few to give the latter.
+    scale = (null.expected if sparse else general.expected if general else null.counts)[at]
+    residuals, inside = people.residuals(null, at, scale), _tangents(null, at, scale)
+    if general is None:
+        # What the model leaves over is too wide for a basis, so subtract what it takes.
+        taken, product = residuals @ inside, residuals.T @ residuals
+        squares = (residuals**2).sum(axis=1) - (taken**2).sum(axis=1)
+        spread = (product**2).sum() - 2 * ((product @ inside) ** 2).sum()
+        spread += ((taken.T @ taken) ** 2).sum()
+        chances = ratio(null.expected[at], null.trials[at][:, people.trees]).ravel()
+        weights = np.maximum((chances > 0) * (1 - chances) - (inside**2).sum(axis=1), 0)
+    else:
+        wider = _tangents(general, at, scale)
+        tested = np.linalg.svd(wider - inside @ (inside.T @ wider), full_matrices=False)[0][:, :df]
+        scores = residuals @ tested
+        squares, spread = (scores**2).sum(axis=1), ((scores.T @ scores) ** 2).sum()
+        weights = (tested**2).sum(axis=1)
+    total = float(squares.sum())
+    effective_df = float(np.clip(ratio(total**2, spread), 1, df))
+    error_df = people.error_df(weights[:, None], squares[:, None], effective_df)
+    return Inflation(total / df, effective_df, float(error_df[0]))
+
+
+def _slopes(fit: Solved, at: int, scale: Floats) -> Floats:
+    """How each cell's expected count moves with each parameter, in the residuals' units."""
+    trials = fit.trials[at][:, fit.design.tree_of]
+    jacobian = fit.design.take(np.array([at])).jacobian(fit.x[[at]])[0]
+    slopes = jacobian * ratio(trials, np.sqrt(scale))[..., None]
+    return np.reshape(slopes, (trials.size, -1))
+
+
+def _tangents(fit: Solved, at: int, scale: Floats) -> Floats:
+    """An orthonormal basis for the ways in which a fit can move without leaving its bounds."""
+    basis: Floats = np.linalg.svd(
+        _slopes(fit, at, scale) @ fit.covariance[at], full_matrices=False
+    )[0]
+    return basis[:, : fit.face[at]]
