@@ -46,6 +46,11 @@ def model(name: str) -> Model:
     return parse_model(text(name), name)
 
 
+def name_of(wanted: Model) -> str | None:
+    """The name of the built-in model that equals this one, if there is one."""
+    return next((name for name in names() if model(name) == wanted), None)
+
+
 def example(name: str) -> Example:
     """Published totals for a built-in model where we have them, and otherwise simulated people."""
     restricted = model(name).restrict(*model(name).notes.suggestions)

@@ -155,6 +155,10 @@ class Positions(dict[Any, int]):
 
 def factorize(cells: Iterable[Any]) -> tuple[Indices, list[Any]]:
     """Each cell's position among the distinct ones, and those in order of appearance."""
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in "iuf":  # sorting is quicker
+        distinct, first, codes = np.unique(cells, return_index=True, return_inverse=True)
+        order = np.argsort(first)
+        return np.argsort(order)[codes], distinct[order].tolist()
     cells = cells.tolist() if isinstance(cells, np.ndarray) else list(cells)
     positions = Positions()
     return positions.of(cells).astype(np.intp), list(positions)
@@ -178,7 +182,7 @@ def cell_text(cell: object) -> str:
     """A cell as a spreadsheet shows it: 3.0 is "3", and nothing is ""."""
     if isinstance(cell, str):
         # The apostrophe with which we, and spreadsheets, keep text from being a formula.
-        return cell.strip().removeprefix("'") if cell[1:2] in tuple("=+-@") else cell.strip()
+        return " ".join((cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell).split())
     if isinstance(cell, float | np.floating):
         return "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0")
     return "" if cell is None else str(cell).strip()

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from mpt_core.data import roles
+from mpt_core.data.columns import Columns
 from mpt_core.data.counts import Counts, Match, first_rows
 from mpt_core.data.long import answered, long_counts
-from mpt_core.data.match import Columns
 from mpt_core.data.reading import Reading
 from mpt_core.data.wide import missing_columns, wide_counts
 from mpt_core.model import Model

@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from mpt_core.checks import Floats, listed
 from mpt_core.data.cells import count_column
-from mpt_core.data.counts import Indices, factorize, first_rows
-from mpt_core.data.match import Columns
+from mpt_core.data.columns import Columns
+from mpt_core.data.counts import Indices, first_rows
 from mpt_core.data.names import category_names
 from mpt_core.data.reading import Grouping, Reading
+from mpt_core.data.roles import crossed
 from mpt_core.data.table import check_cell_count, is_missing
 from mpt_core.model import Model
 
@@ -54,7 +55,7 @@ def _categories(reading: Reading) -> Indices:
     column, names = table.columns[position], category_names(model)
     has_tree = "tree" in reading.found.roles
     trees = reading.trees() if has_tree else np.zeros(len(table), np.intp)
-    pairs = factorize(trees * len(column.levels) + column.codes)[0]
+    pairs = crossed(trees, column.codes)
     found = []
     for row in first_rows(pairs):
         text, tree = column.cell(row), model.trees[trees[row]]

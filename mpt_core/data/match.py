@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 
 from mpt_core.checks import known
 from mpt_core.data import roles
-from mpt_core.data.names import Names, category_names, loose, tree_names
+from mpt_core.data.columns import Columns
+from mpt_core.data.label_columns import find_category, find_count, find_tree, holds_labels, is_tree
+from mpt_core.data.names import Names, category_names, loose, numbered
 from mpt_core.data.table import Column, Table
 from mpt_core.data.tidy import without_asides
 from mpt_core.model import Model
@@ -14,43 +15,7 @@ from mpt_core.model import Model
 ROLES = ("category", "tree", "count")
 """What a column may be for where a row does not hold every category."""
 
-_CATEGORY = re.compile(r"(?:resp(?:onse)?_?)?(?:cat|category|categories|kategorie)(?:_label)?")
-_RESPONSE = re.compile(r"resp|responses?|answer|antwort|outcome|choice|label")
-_TREE = re.compile(r"trees?(?:_?(?:id|name|label))?|baum")
-_COUNT = re.compile(r"counts?|freqs?|frequency|frequencies|observed|anzahl|häufigkeit")
 _UNNAMED = re.compile(r"(?:|v|x|var|col|column|unnamed)_?[0-9]*")
-
-
-@dataclass
-class Columns:
-    """The columns of `table` that were found for a model, by position."""
-
-    table: Table
-    """The rows of data. Where the file has no header, its columns are "column 1" and so on."""
-    layout: str = "wide"
-    """As in `Match.layout`."""
-    categories: dict[int, int] = field(default_factory=dict)
-    """From a category's position in the model to its column, in the first two layouts."""
-    covariates: dict[str, int] = field(default_factory=dict)
-    roles: dict[str, int] = field(default_factory=dict)
-    person: int | None = None
-    by_position: bool = False
-    problem: str = ""
-    """Why the match is ambiguous, if it is."""
-
-    @property
-    def spare(self) -> list[int]:
-        """The columns that the model does not use and that hold anything."""
-        used = {*self.categories.values(), *self.covariates.values(), *self.roles.values()}
-        return [i for i, c in enumerate(self.table.columns) if i not in used and c.levels != [""]]
-
-    def sources(self, model: Model) -> dict[str, str | None]:
-        """The name of the column for each category or role, and each covariate; None if missing."""
-        found: dict[str, int | None] = {}
-        if self.layout in ("wide", "trees"):
-            found = {name: self.categories.get(i) for i, name in enumerate(model.categories)}
-        found |= self.roles | {c.name: self.covariates.get(c.name) for c in model.covariates}
-        return {name: None if i is None else self.table.header[i] for name, i in found.items()}
 
 
 def match_columns(
@@ -63,21 +28,16 @@ def match_columns(
     """
     if table.data_sets:
         return Columns(table, "mdt", roles={"category": 1, "count": 2})
-    if table.header_line and _header_is_data(table, model):
+    names = category_names(model)
+    if table.header_line and _header_is_data(table, model, names):
         table = table.without_header()
-    found, names = Columns(without_asides(table)), category_names(model)
+    found = Columns(without_asides(table))
     _apply_corrections(found, model, columns or {})
     _match_covariates(found, model)
     if "category" not in found.roles:
         _match_headers(found, model, names)
-    complete = len(found.categories) == len(model.categories)
-    if not complete and not found.problem and _find_category(found, names):
-        found.categories.clear()
-        _find_tree(found, model)
-        _find_count(found, model)
-        found.layout = "long" if "count" in found.roles else "trials"
-    elif not complete or any(_TREE.fullmatch(loose(name)) for name in table.header):
-        _match_by_tree(found, model, names)
+    if not found.problem:
+        _match_other_layouts(found, model, names)
     if found.layout == "wide" and not found.categories:
         _match_by_position(found, model)
     if person is None:
@@ -87,8 +47,8 @@ def match_columns(
     return found
 
 
-def _header_is_data(table: Table, model: Model) -> bool:
-    names = category_names(model)
+def _header_is_data(table: Table, model: Model, names: Names) -> bool:
+    """Whether the first row holds counts or a response, and so names nothing."""
     matched = {position for name in table.header for position in names.find(name).positions}
     numbers = [name for name in table.header if name and table.number(name) is not None]
     if len(table) and len(matched) == len(model.categories):
@@ -96,19 +56,19 @@ def _header_is_data(table: Table, model: Model) -> bool:
     if any(not names.find(name).positions for name in numbers):
         words = (name for name in table.header if name not in numbers)
         return len({p for name in words for p in names.find(name).positions}) < 2 or any(
-            _holds_labels(column, names) for column in table.columns
+            holds_labels(column, names) for column in table.columns
         )
     return len(numbers) == len(table.header) or any(
-        names.find(column.name).positions and _holds_labels(column, names)
+        names.find(column.name).positions and holds_labels(column, names)
         for column in table.columns
     )
 
 
 def _position(table: Table, name: str) -> int:
     found = Names(table.header).find(name).positions
-    return (
-        min(found) if len(found) == 1 else table.header.index(known("column", name, table.header))
-    )
+    if len(found) == 1:
+        return min(found)
+    return table.header.index(known("column", name, table.header))
 
 
 def _apply_corrections(found: Columns, model: Model, columns: Mapping[str, str]) -> None:
@@ -140,7 +100,7 @@ def _match_headers(found: Columns, model: Model, names: Names) -> None:
     matches = [(names.find(name), i) for i, name in enumerate(found.table.header) if i not in taken]
     closeness = dict.fromkeys(found.categories, -1)
     for (positions, looseness), column in sorted(matches, key=lambda match: match[0].looseness):
-        if len(positions) != 1 or _holds_labels(found.table.columns[column], names):
+        if len(positions) != 1 or holds_labels(found.table.columns[column], names):
             continue
         if (category := min(positions)) not in closeness:
             found.categories[category], closeness[category] = column, looseness
@@ -149,109 +109,50 @@ def _match_headers(found: Columns, model: Model, names: Names) -> None:
             found.problem = f"Columns {both} are both named {model.categories[category]}."
 
 
-def _known_levels(column: Column, names: Names) -> int:
-    """How many of the column's texts are among the names, where most of them are."""
-    texts = [level for level in column.levels[:5000] if level]
-    count = sum(bool(names.find(text).positions) for text in texts)
-    return count if 2 * count >= len(texts) else 0
-
-
-def _holds_labels(column: Column, names: Names) -> bool:
-    words = [level for level in column.levels[:5000] if not level.isdecimal()]
-    return _known_levels(column._replace(levels=words), names) > (len(column.levels) > 1)
-
-
-def _find_category(found: Columns, names: Names) -> bool:
-    """Look for a column of category labels, by its name and then by what it holds."""
-    if "category" in found.roles:
-        return True
-    table, ranks = found.table, {}
-    for position, column in enumerate(table.columns):
-        name = loose(column.name)
-        named = 2 if _CATEGORY.fullmatch(name) else bool(_RESPONSE.fullmatch(name))
-        known_levels = _known_levels(column, names)
-        if known_levels and (named or _holds_labels(column, names)) and not _TREE.fullmatch(name):
-            ranks[position] = (named > 0, known_levels, named)
-    best = [position for position, rank in ranks.items() if rank == max(ranks.values())]
-    if len(best) > 1:
-        found.problem = (
-            f"Both {table.header[best[0]]} and {table.header[best[1]]} hold the model's category "
-            "labels. Name the column of responses category."
-        )
-    found.roles |= {"category": best[0]} if best else {}
-    return bool(best)
-
-
-def _find_tree(found: Columns, model: Model) -> None:
-    names = tree_names(model)
-    for position in found.spare if "tree" not in found.roles else ():
-        column = found.table.columns[position]
-        count = _known_levels(column, names)
-        if count and _TREE.fullmatch(loose(column.name)):
-            found.roles["tree"] = position
-            return
-        if count >= len(model.trees) > 1 and not found.table.is_numeric(column):
-            found.roles.setdefault("tree", position)
-
-
-def _find_count(found: Columns, model: Model) -> None:
-    """Look for a column of counts: by its name, or as the one that a row per category leaves."""
-    table = found.table
-    named = [i for i in found.spare if _COUNT.fullmatch(loose(table.header[i]))]
-    if "count" in found.roles or not len(table):
+def _match_other_layouts(found: Columns, model: Model, names: Names) -> None:
+    """Look for a row per tree, per count or per response, unless the table is plainly wide."""
+    table, complete = found.table, len(found.categories) == len(model.categories)
+    if complete and not any(map(is_tree, table.header)):
         return
-    kinds = [table.columns[i] for i in found.roles.values()]
-    numeric = [i for i in found.spare if table.is_numeric(table.columns[i])]
-    whole = [
-        i for i in numeric if not any(re.search(r"\.\d*[1-9]", t) for t in table.columns[i].levels)
-    ]
-    possible = [
-        i for i in whole if not (roles.is_person(n := table.header[i]) or roles.is_condition(n))
-    ]
-    possible.sort(key=lambda i: loose(table.header[i]) in ("n", "y", "value", "obs"))
-    if not named and possible:
-        rest = [i for i in found.spare if i != possible[-1] and (i in whole or i not in numeric)]
-        keys = [table.columns[i] for i in (*rest, *found.covariates.values())]
-        if max((len(key.levels) for key in keys), default=0) <= len(table) / 2:
-            groups = roles.combined(keys, len(table)).max() + 1
-            once_each = roles.combined([*keys, *kinds], len(table)).max() + 1 == len(table)
-            few_trials = len(table) < 2 * groups
-            named = possible[-1:] if once_each and not few_trials else []
-    found.roles |= {"count": named[0]} if named else {}
-
-
-def _match_by_tree(found: Columns, model: Model, names: Names) -> None:
-    """Take a row for one tree's counts, under labels that the trees may share."""
-    _find_tree(found, model)
-    if "tree" in found.roles and len(model.trees) > 1:
-        found.layout = "trees"
-        for column in found.spare:
-            for category in names.find(found.table.header[column]).positions:
-                found.categories.setdefault(category, column)
+    labelled = {i: p for i in found.spare if (p := names.find(table.header[i]).positions)}
+    by_column = {
+        i: positions for i, positions in labelled.items() if table.is_numeric(table.columns[i])
+    }
+    if "category" not in found.roles and len(by_column) + len(found.categories) > 1:
+        if len(model.trees) > 1 and find_tree(found, model):
+            found.layout = "trees"
+            shared = {category: i for i, positions in by_column.items() for category in positions}
+            found.categories = shared | found.categories
+        if complete or found.layout == "trees":
+            return
+    if find_category(found, model, names):
+        found.categories.clear()
+        find_tree(found, model)
+        found.layout = "long" if find_count(found, model, names) else "trials"
 
 
 def _match_by_position(found: Columns, model: Model) -> None:
     """Take the numeric columns in order, for categories that are only numbered or listed."""
-    table, labels = found.table, [label for _, label in model.category_names]
-    named = [name for name in table.header if roles.is_person(name) or roles.is_condition(name)]
-    columns = [i for i in found.spare if table.header[i] not in named]
+    table = found.table
     columns = [
-        i for i in columns if any(table.number(t) is not None for t in table.columns[i].levels)
+        i
+        for i in found.spare
+        if not (roles.is_person(table.header[i]) or roles.is_condition(table.header[i]))
+        and any(level and table.number(level) is not None for level in table.columns[i].levels)
     ]
-    if len(columns) == len(labels) + 1 and _numbers_rows(table.columns[columns[0]]):
+    if len(columns) == len(model.categories) + 1 and _numbers_rows(table.columns[columns[0]]):
         columns = columns[1:]
-    if len(columns) != len(labels):
+    if len(columns) != len(model.categories):
         return
-    if sorted(labels) == sorted(map(str, range(1, len(labels) + 1))):
-        found.categories = {i: columns[int(label) - 1] for i, label in enumerate(labels)}
-    elif model.notes.in_data_order and all(
-        _UNNAMED.fullmatch(loose(table.header[i])) for i in columns
-    ):
+    unnamed = all(_UNNAMED.fullmatch(loose(table.header[i])) for i in columns)
+    if numbered(model):
+        found.categories = {i: columns[int(label) - 1] for i, label in enumerate(model.categories)}
+    elif model.notes.in_data_order and unnamed:
         found.categories = dict(enumerate(columns))
     found.by_position = bool(found.categories)
 
 
 def _numbers_rows(column: Column) -> bool:
-    return not column.name or column.levels == [
-        str(n + 1) for n in range(max(2, len(column.codes)))
-    ]
+    """Whether a column holds R's row names, or counts 1, 2, 3."""
+    rows = range(1, max(3, len(column.codes)) + 1)
+    return not column.name or column.levels == list(map(str, rows))

@@ -65,3 +65,8 @@ def tree_names(model: Model) -> Names:
     """The model's trees, by name or by description."""
     described = [(model.notes.trees.get(tree.name, ""), i) for i, tree in enumerate(model.trees)]
     return Names((tree.name for tree in model.trees), described)
+
+
+def numbered(model: Model) -> bool:
+    """Whether the categories are 1, 2, 3 and so on, and so stand for places in the data."""
+    return set(model.categories) == {str(n + 1) for n in range(len(model.categories))}

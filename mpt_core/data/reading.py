@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from mpt_core.checks import Floats, known
 from mpt_core.data import roles
 from mpt_core.data.cells import covariate_column
-from mpt_core.data.counts import Indices, cell_text, factorize
+from mpt_core.data.columns import Columns
+from mpt_core.data.counts import Indices, cell_text
 from mpt_core.data.design import check_designs, describe
-from mpt_core.data.match import Columns
 from mpt_core.data.names import tree_names
 from mpt_core.errors import MptError
 from mpt_core.model import Model
@@ -113,11 +113,11 @@ class Reading:
         conditions = [i for i in conditions if not roles.determines(kinds, table.columns[i])]
         keys = [*conditions, *([] if found.person is None else [found.person])]
         groups = roles.combined([table.columns[i] for i in keys], len(table))
-        groups = _crossed(groups, self.designs.of_row)
+        groups = roles.crossed(groups, self.designs.of_row)
         if trials:
             return Grouping(groups, conditions)
         further = [i for i in spare if 2 * len(table.columns[i].levels) <= len(table)]
-        while (repeats := _crossed(groups, kinds) != np.arange(len(table))).any():
+        while (repeats := roles.crossed(groups, kinds) != np.arange(len(table))).any():
             if not further:
                 row = int(repeats.argmax())
                 advice = (
@@ -126,9 +126,5 @@ class Reading:
                     else "Add a column, such as id or group, that tells the two apart."
                 )
                 raise table.error(f"This is a second row for {names[kinds[row]]}. {advice}", row)
-            groups = _crossed(groups, table.columns[further.pop(0)].codes)
+            groups = roles.crossed(groups, table.columns[further.pop(0)].codes)
         return Grouping(groups, conditions)
-
-
-def _crossed(groups: Indices, codes: NDArray[np.integer]) -> Indices:
-    return factorize(groups * (int(codes.max()) + 1) + codes)[0]

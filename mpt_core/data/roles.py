@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mpt_core.data.counts import Indices, factorize
+from mpt_core.data.counts import Indices, group_numbers
 from mpt_core.data.names import loose
 from mpt_core.data.table import Column, Table
 
@@ -19,7 +20,6 @@ _CONDITION = re.compile(
     r".*(?:cond|group|grp|gruppe|bedingung|treatment|experiment|session|instruction).*"
     r"|exp|study|lag|load|delay|task|phase|wave|set_?size|data_?set"
 )
-# What describes a person, one trial or the counts themselves, and so is no condition.
 _INCIDENTAL = re.compile(
     r"age|alter|sex|gender|geschlecht|hand(?:edness)?|education|iq|date|notes?|comments?|remarks?"
     r"|n|n_.*|.*totals?|sum|.*trials?(?:_?(?:id|nr|no|num|number|index))?|rts?|.*_rt|rt_.*"
@@ -40,6 +40,11 @@ def is_condition(name: str) -> bool:
     return bool(_CONDITION.fullmatch(loose(name)))
 
 
+def is_incidental(name: str) -> bool:
+    """Whether a column of this name describes a person, one trial or the counts themselves."""
+    return bool(_INCIDENTAL.fullmatch(loose(name)))
+
+
 def find_person(table: Table, spare: Sequence[int], *, wide: bool) -> int | None:
     """The column that tells people apart: by its name, or else by holding many different names."""
     if named := [i for i in spare if is_person(table.columns[i].name)]:
@@ -48,7 +53,7 @@ def find_person(table: Table, spare: Sequence[int], *, wide: bool) -> int | None
         return min(varied, key=lambda i: len(table.columns[i].levels))
     for position in spare if wide else ():
         column = table.columns[position]
-        if is_condition(column.name) or _INCIDENTAL.fullmatch(loose(column.name)):
+        if is_condition(column.name) or is_incidental(column.name):
             continue
         many = len(column.levels) > _FEW_TEXTS and "" not in column.levels
         if many and not table.is_numeric(column):
@@ -73,7 +78,7 @@ def find_conditions(
     return sorted(found)
 
 
-def determines(groups: Indices | np.ndarray, column: Column) -> bool:
+def determines(groups: NDArray[np.integer], column: Column) -> bool:
     """Whether the column has one value in each group of rows."""
     value = np.zeros(groups.max() + 1, column.codes.dtype)
     value[groups] = column.codes
@@ -84,12 +89,17 @@ def combined(columns: Sequence[Column], rows: int) -> Indices:
     """Each row's group, numbered in order of appearance. A group agrees in every column."""
     groups = np.zeros(rows, np.intp)
     for column in columns:
-        groups = factorize(groups * len(column.levels) + column.codes)[0]
+        groups = crossed(groups, column.codes)
     return groups
 
 
+def crossed(groups: NDArray[np.integer], codes: NDArray[np.integer]) -> Indices:
+    """The groups, divided further by the codes, and numbered in order of appearance."""
+    return group_numbers([groups.astype(np.intp) * (int(codes.max()) + 1) + codes], len(codes))
+
+
 def _like_condition(table: Table, column: Column, has_person: bool, trials: bool) -> bool:
-    if _INCIDENTAL.fullmatch(loose(column.name)):
+    if is_incidental(column.name):
         return False
     sizes, numeric = np.bincount(column.codes), table.is_numeric(column)
     if len(sizes) > (_FEW_NUMBERS if numeric else _FEW_TEXTS):

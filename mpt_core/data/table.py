@@ -16,7 +16,7 @@ from mpt_core.errors import MptError, Place
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "<na>", "null", "#null!", "none", ".", "-", "–", "—"}
 _GROUPED = re.compile(r"[0-9]{1,3}(?:[\s'’][0-9]{3})+|[0-9]{1,3}([.,])[0-9]{3}(?:\1[0-9]{3})+")
-_DECIMAL = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_DECIMAL = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 
 
 class Column(NamedTuple):
@@ -95,7 +95,8 @@ class Table:
         if row is None:
             return MptError(message, Place(name))
         if self.lines[row] < 0:  # a DataFrame has rows, not lines
-            return MptError(message, Place(f"{name}, row {-self.lines[row]}"))
+            where = "" if column is None else f", column {self.header[column]}"
+            return MptError(message, Place(f"{name}, row {-self.lines[row]}{where}"))
         across = None if column is None or self.data_sets else column + 1
         return MptError(message, Place(name, int(self.lines[row]), across))
 
@@ -137,7 +138,10 @@ def check_row_count(count: int, name: str) -> None:
 
 def coded_column(name: str, codes: NDArray[Any], distinct: Iterable[Any]) -> Column:
     """A column from its distinct cells, and which of them each row holds."""
-    merged, levels = factorize(map(cell_text, distinct))
+    texts = list(map(cell_text, distinct))
+    if len(set(texts)) == len(texts):
+        return Column(name, codes.astype(np.int32, copy=False), texts)
+    merged, levels = factorize(texts)
     return Column(name, merged.astype(np.int32)[codes], levels)
 
 

@@ -1,29 +1,29 @@
 """Leaves out the rows of a table that are not data: totals, notes and repeated headers."""
 
+import operator
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mpt_core.data.table import Table
+from mpt_core.data.table import Column, Table
 
 _SUMMARY = re.compile(
     r"(?:(?:grand|column) )?(?:totals?|sums?|summe|gesamt\w*|means?|average|median|sd|se):?",
     flags=re.IGNORECASE,
 )
+_ID = re.compile(r"#[0-9]|#N/A|#NULL!")  # no comment, though it starts like one
 _FOOTER_ROWS = 20
 
 
 def without_asides(table: Table) -> Table:
     """The table's rows of data. A remark tells of each total or note that was left out."""
-    empty, header = np.ones(len(table), bool), np.ones(len(table), bool)
-    for column in table.columns:
-        empty &= np.array([level == "" for level in column.levels], bool)[column.codes]
-        header &= np.array([level == column.name for level in column.levels], bool)[column.codes]
-    first = table.columns[0]
-    comment = np.array([bool(re.match(r"#(?![0-9N])", text)) for text in first.levels], bool)
-    numbered = all(table.number(name) is not None for name in table.header)
-    aside = empty | comment[first.codes] | (header & (not numbered and len(table.columns) > 1))
+    aside = _rows_where(table.columns, lambda cell, _: not cell.strip("-:=_ "))
+    aside |= _rows_where(table.columns[:1], lambda cell, _: cell[:1] == "#" and not _ID.match(cell))
+    if len(table.columns) > 1 and None in map(table.number, table.header):
+        aside |= _rows_where(table.columns, operator.eq)
     table = table.select(~aside) if aside.any() else table
 
     end, remarks = len(table), []
@@ -34,6 +34,15 @@ def without_asides(table: Table) -> Table:
     if not remarks:
         return table
     return replace(table.select(np.arange(end)), remarks=(*table.remarks, *reversed(remarks)))
+
+
+def _rows_where(columns: Sequence[Column], test: Callable[[str, str], bool]) -> NDArray[np.bool_]:
+    """The rows in which every cell passes a test of its text and its column's name."""
+    rows = np.ones(len(columns[0].codes), bool)
+    for name, codes, levels in sorted(columns, key=lambda column: len(column.levels)):
+        if rows.any():  # mostly, the first and cheapest column settles it
+            rows &= np.array([test(level, name) for level in levels], bool)[codes]
+    return rows
 
 
 def _footer(table: Table, row: int) -> str | None:
@@ -49,7 +58,7 @@ def _footer(table: Table, row: int) -> str | None:
     filled = [i for i, cell in enumerate(cells) if cell]
     if len(filled) < 2 or None in numbers or row < (2 if len(filled) < len(cells) else 3):
         return None
-    for position in filled:
+    for position in sorted(filled, key=lambda i: len(table.columns[i].levels)):
         column = table.columns[position]
         values = np.array([table.number(level) for level in column.levels], float)
         if np.nansum(values[column.codes[:row]]) != numbers[position]:

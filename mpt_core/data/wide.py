@@ -7,8 +7,8 @@ import numpy as np
 from mpt_core.checks import Floats, listed
 from mpt_core.data import roles
 from mpt_core.data.cells import count_column
-from mpt_core.data.match import Columns
-from mpt_core.data.names import loose
+from mpt_core.data.columns import Columns
+from mpt_core.data.names import loose, numbered
 from mpt_core.data.reading import Grouping, Reading
 from mpt_core.data.table import check_cell_count
 from mpt_core.errors import MptError
@@ -62,6 +62,11 @@ def missing_columns(found: Columns, model: Model) -> MptError:
         message += f" If it is {spare[close[0]]}, rename that column."
     elif spare:
         message += f" Columns are matched by name, and these are left: {listed(spare.values())}."
+    if not found.categories and (numbered(model) or model.notes.in_data_order):
+        message += (
+            f" To be taken in order, exactly {len(missing):,} columns must hold numbers, besides "
+            f"id and group{'' if numbered(model) else ', and have no header'}."
+        )
     if any("\\x" in name for name in found.table.header):
         message += " For letters such as ä, save the file as CSV in UTF-8."
     return found.table.error(message)

@@ -7,7 +7,7 @@ from mpt_core.errors import NOWHERE, MptError, Place
 
 # Real names hold dots, primes and a condition: x.1.1, Pb', b[few].
 NAME = r"[^\W\d][\w.'′]*(?:\[[^\[\]\r\n]+\])*"
-NUMBER = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+NUMBER = r"(?:[0-9]++\.?[0-9]*+|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _TOKEN = re.compile(
     rf"(?P<name>{NAME})|(?P<number>{NUMBER})|(?P<symbol>\*\*|[<>]=|[-+*/^()<>=−–×·⋅≤≥])|\S"
 )

@@ -11,7 +11,13 @@ from mpt_core.expr import parse
 from mpt_core.expr.scan import NAME, NUMBER
 from mpt_core.formats.directives import Directives
 from mpt_core.model import Branch, Model, Tree
-from mpt_core.model.expand import Expander, Factors, check_branch_count, check_parameter_count
+from mpt_core.model.expand import (
+    Expander,
+    Factors,
+    check_branch_count,
+    check_factor_count,
+    check_parameter_count,
+)
 from mpt_core.model.validate import check_tree_sums
 
 
@@ -24,11 +30,8 @@ class Equation(NamedTuple):
 
 def expand_all(equations: Sequence[Equation], directives: Directives) -> list[list[Factors]]:
     """The branches of each equation. A model past a limit is refused before any is expanded."""
-    file = Place(equations[0].place.file)
     fixed = {*directives.covariates, *directives.rates}
-    check_branch_count(len(equations), file)
-    used = set(re.findall(rf"{NUMBER}|({NAME})", "\n".join(text for text, _ in equations)))
-    check_parameter_count(len(used - fixed - {""}), file)
+    _check_size(equations, fixed)
     expander, parsed = Expander(fixed), []
     for text, place in equations:
         parsed.append((parse(text, place), place))
@@ -65,3 +68,13 @@ def assemble(
     for kind, name, place in directives.mentions:
         known(kind, name, present[kind], place)
     return model
+
+
+def _check_size(equations: Sequence[Equation], fixed: set[str]) -> None:
+    """Refuse what is plainly past a limit, since even parsing it would take seconds."""
+    file, text = Place(equations[0].place.file), "\n".join(text for text, _ in equations)
+    check_factor_count(len(equations) + text.count("*") - 2 * text.count("**"), file)
+    added = re.findall(rf"\+[ \t(1-]*+({NAME})", text)
+    check_branch_count(len(equations) + sum(name not in fixed for name in added), file)
+    used = set(re.findall(rf"{NUMBER}|({NAME})", text))
+    check_parameter_count(len(used - fixed - {""}), file)

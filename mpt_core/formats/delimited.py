@@ -1,7 +1,7 @@
 """CSV, TSV and text pasted from a spreadsheet or typed with spaces."""
 
 import csv
-import io
+import operator
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -20,11 +20,14 @@ _SAMPLE = 50
 
 def read_delimited(text: str, name: str) -> Table | None:
     """The table in the text, or None if there is nothing in it."""
-    if text.count("\n") > limits.DATA_ROWS:
-        check_row_count(len(re.findall(r"\n[^\n]", text)) - _SAMPLE, name)
     sample = [line[0] for line in islice(re.finditer(r"\S.*", text), _SAMPLE)]
     delimiter = max(_DELIMITERS, key=lambda mark: _regularity(sample, mark))
-    table = table_from_rows(name, _rows(text, delimiter, name), ragged=delimiter == " ")
+    ragged = delimiter == " "
+    if text.count("\n") >= limits.DATA_ROWS:  # counting lines is far quicker than reading them
+        top = table_from_rows(name, islice(_rows(text, delimiter, name), _SAMPLE), ragged=ragged)
+        below = text.split("\n", top.header_line if top else 0)[-1]
+        check_row_count(len(re.findall(r"(?m)^[^\w\n]*+\w", below)), name)
+    table = table_from_rows(name, _rows(text, delimiter, name), ragged=ragged)
     return None if table is None else replace(table, decimal_comma=delimiter != ",")
 
 
@@ -47,7 +50,7 @@ def _regularity(sample: list[str], delimiter: str) -> float:
 
 
 def _rows(text: str, delimiter: str, name: str) -> Iterator[Row]:
-    reader, line = _reader(io.StringIO(text), delimiter), 1
+    reader, line = _reader(_lines(text), delimiter), 1
     try:
         for cells in reader:
             if reader.line_num > line and _swallows_rows(cells, delimiter):
@@ -57,6 +60,11 @@ def _rows(text: str, delimiter: str, name: str) -> Iterator[Row]:
     except csv.Error:
         message = "A quotation mark on this line is never closed, or a cell is far too long."
         raise MptError(message, Place(name, line)) from None
+
+
+def _lines(text: str) -> Iterator[str]:
+    # StringIO would hold a second copy of the text, at four bytes a character.
+    return map(operator.itemgetter(0), re.finditer(r".*\n|.+", text))
 
 
 def _swallows_rows(cells: list[str], delimiter: str) -> bool:

@@ -14,11 +14,13 @@ _NAME = "data"
 def table_from_object(source: Any) -> Table:
     """The table in a Python object. Single values in a dict are repeated in every row."""
     columns = [(name, _cells(name, cells)) for name, cells in _named_columns(source)]
+    if not columns:
+        raise MptError("There are no data here.")
     lengths = {len(cells) for _, cells in columns}
     if len(lengths - {1}) > 1:
         sizes = ", ".join(f"{name} {len(cells):,}" for name, cells in columns[:12])
         raise MptError(f"The columns differ in length: {sizes}.")
-    rows = max(lengths - {1}, default=len(lengths))
+    rows = max(lengths - {1}, default=1)
     check_row_count(rows, _NAME)
     try:
         built = tuple(column_from(name, np.broadcast_to(cells, rows)) for name, cells in columns)

@@ -8,7 +8,7 @@ from mpt_core.checks import known
 from mpt_core.errors import MptError, Place
 from mpt_core.formats.category_text import read_category_text
 from mpt_core.formats.eqn import looks_like_eqn, read_eqn
-from mpt_core.formats.source import FilePath, lines, read_bytes
+from mpt_core.formats.source import FilePath, Line, lines, read_bytes
 from mpt_core.model import Model
 
 
@@ -17,6 +17,9 @@ def parse_model(content: str | bytes, name: str = "model") -> Model:
     found = lines(content, name)
     if not any(line.code for line in found):
         raise MptError("There are no equations here.", Place(name))
+    if _looks_like_data(found):
+        message = "This looks like data, and not a model. The model comes first, then the data."
+        raise MptError(message, Place(name))
     return read_eqn(found) if looks_like_eqn(found) else read_category_text(found)
 
 
@@ -32,3 +35,10 @@ def read_model(source: FilePath | Model) -> Model:
     if re.fullmatch(r"[\w -]{1,60}", name) and not Path(name).is_file():
         return catalog.model(known("file or built-in model", name, catalog.names()))
     return parse_model(read_bytes(name), Path(name).name)
+
+
+def _looks_like_data(found: list[Line]) -> bool:
+    """Whether no line holds arithmetic, and most end in a count."""
+    rows = [line.code for line in found[:200] if line.code.strip("= ")]
+    counts = sum(bool(re.search(r"(?<!\s0)[\s,;](?:[2-9]|[0-9]{2,})$", row)) for row in rows)
+    return 2 * counts >= len(rows) > 1 and not any("*" in row or "1-" in row for row in rows)

@@ -1,6 +1,7 @@
 """Restriction files, as MPTinR and TreeBUGS read them: one restriction a line."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 from mpt_core.errors import MptError, Place
@@ -17,7 +18,11 @@ def parse_restrictions(content: str | bytes, model: Model, name: str = "restrict
 
 def read_restrictions(path: FilePath, model: Model) -> Model:
     """The model with the restrictions in a file."""
-    return parse_restrictions(read_bytes(path), model, Path(path).name)
+    restricted = parse_restrictions(read_bytes(path), model, Path(path).name)
+    if restricted.restrictions != model.restrictions:
+        return restricted
+    remarks = (*model.notes.remarks, f"{Path(path).name} adds no restriction.")
+    return replace(model, notes=replace(model.notes, remarks=remarks))
 
 
 def restrictions_in(text: str, place: Place) -> list[Restriction]:

@@ -23,7 +23,7 @@ Row = tuple[int, Sequence[Any]]
 """A line's number and its cells."""
 
 _SAMPLE = 60  # rows among which the header is looked for
-_CHUNK_CELLS = 100_000
+_CHUNK_ROWS = 250  # few enough to stay in the processor's cache
 
 
 def table_from_rows(name: str, rows: Iterable[Row], *, ragged: bool = False) -> Table | None:
@@ -72,7 +72,7 @@ def _read_columns(
     positions: list[Positions] = []
     parts: list[list[NDArray[np.int32]]] = []
     lines: list[int] = []
-    while chunk := list(islice(rows, max(1, _CHUNK_CELLS // len(header)))):
+    while chunk := list(islice(rows, _CHUNK_ROWS)):
         numbers, cells = zip(*chunk, strict=True)
         check_row_count(len(lines) + len(chunk), name)
         width = max(len(header), len(parts), *map(len, cells))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -49,8 +50,9 @@ def as_text(content: str | bytes, name: str) -> str:
     if "\0" in content:
         raise MptError("This is not UTF-8 text. Save it as text or CSV in UTF-8.", Place(name))
     # DOS programs end their files with Ctrl-Z.
-    text = content.replace("\ufeff", "").replace("\x1a", "")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    text = unicodedata.normalize("NFC", content).replace("\ufeff", "").replace("\x1a", "")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return re.sub(r"(?m)^```\w*$", "", text) if "```" in text else text  # pasted from Markdown
 
 
 def lines(content: str | bytes, name: str) -> list[Line]:

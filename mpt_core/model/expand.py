@@ -49,9 +49,7 @@ class Expander:
         self.branches += branches
         self.factors += factors
         check_branch_count(self.branches, place)
-        if self.factors > limits.FACTORS:
-            message = f"A model's branches may hold {limits.FACTORS:,} factors in all, at most."
-            raise MptError(message, place)
+        check_factor_count(self.factors, place)
 
     def _size(
         self, node: Expr, args: list[tuple[float, float]], place: Place
@@ -74,6 +72,8 @@ class Expander:
                 f"of the design, declare it on a line of its own: #! covariate {name}",
                 place,
             )
+        if node.op == "/" and not names(node.args[1]) and not evaluate(node.args[1], {}):
+            raise MptError("An equation cannot divide by 0.", place)
         if node.op == "^":
             (branches, factors), power = args[0], _power(node, place)
             # Past the limits any large number serves, and a capped one cannot overflow.
@@ -163,6 +163,12 @@ def check_branch_count(count: float, place: Place) -> None:
             "multiplied out.",
             place,
         )
+
+
+def check_factor_count(count: float, place: Place) -> None:
+    """Refuse a model whose branches are too long in all."""
+    if count > limits.FACTORS:
+        raise MptError(f"A model may hold {limits.FACTORS:,} factors at most.", place)
 
 
 def check_parameter_count(count: int, place: Place) -> None:

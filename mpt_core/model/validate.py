@@ -24,6 +24,9 @@ def check_tree_sums(model: Model, places: Mapping[str, Place]) -> None:
         points[0] = 0.5  # the easiest point to check by hand
     for name, value in typical_covariates(model.covariates, model.notes.starts).items():
         values[name] = np.full(_POINTS, value)
+    for covariate in (covariate for covariate in model.covariates if covariate.whole):
+        steps = values[covariate.name][1:] + random.integers(0, 5, _POINTS - 1)
+        values[covariate.name][1:] = np.minimum(steps, np.floor(covariate.high))
     chances = branch_probabilities(model.trees, model.rates, values)
     for tree, branches in zip(model.trees, chances, strict=True):
         sums = np.broadcast_to(sum(branches), _POINTS)
@@ -51,7 +54,7 @@ def branch_probabilities(
 def typical_covariates(
     covariates: Iterable[Covariate], starts: Mapping[str, float]
 ) -> dict[str, float]:
-    """A design to check a model in. Covariates may be tied, so start values come first."""
+    """A design to check a model in. Rates in the data may be tied, so start values come first."""
     return {c.name: starts.get(c.name, _typical(c)) for c in covariates}
 
 
@@ -73,6 +76,11 @@ def _explain(model: Model, tree: Tree, total: float, at: Mapping[str, float]) ->
         return (
             f"{message} Only one of p and 1-p appears for {listed(lone)}: look for a misspelt "
             "name or a missing branch. Declare a known number with #! covariate or #! rate."
+        )
+    if len(used & {covariate.name for covariate in model.covariates}) > 1:
+        return (
+            f"{message} Where a covariate follows from others, declare it with #! rate, or give "
+            "them all start values that go together."
         )
     if abs(total - 1) < 0.02:
         return f"{message} Write a rounded constant as a fraction: 1/3, not 0.33."

@@ -1,0 +1,38 @@
+"""Which columns of a table hold what a model needs."""
+
+from dataclasses import dataclass, field
+
+from mpt_core.data.table import Table
+from mpt_core.model import Model
+
+
+@dataclass
+class Columns:
+    """The columns of `table` that were found for a model, by position."""
+
+    table: Table
+    """The rows of data. Where the file has no header, its columns are "column 1" and so on."""
+    layout: str = "wide"
+    """As in `Match.layout`."""
+    categories: dict[int, int] = field(default_factory=dict)
+    """From a category's position in the model to its column, in the first two layouts."""
+    covariates: dict[str, int] = field(default_factory=dict)
+    roles: dict[str, int] = field(default_factory=dict)
+    person: int | None = None
+    by_position: bool = False
+    problem: str = ""
+    """Why the match is ambiguous, if it is."""
+
+    @property
+    def spare(self) -> list[int]:
+        """The columns that the model does not use and that hold anything."""
+        used = {*self.categories.values(), *self.covariates.values(), *self.roles.values()}
+        return [i for i, c in enumerate(self.table.columns) if i not in used and c.levels != [""]]
+
+    def sources(self, model: Model) -> dict[str, str | None]:
+        """The name of the column for each category or role, and each covariate; None if missing."""
+        found: dict[str, int | None] = {}
+        if self.layout in ("wide", "trees"):
+            found = {name: self.categories.get(i) for i, name in enumerate(model.categories)}
+        found |= self.roles | {c.name: self.covariates.get(c.name) for c in model.covariates}
+        return {name: None if i is None else self.table.header[i] for name, i in found.items()}

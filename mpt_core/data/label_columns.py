@@ -1,0 +1,118 @@
+"""Finds the columns that say which category or tree a row is about, and the counts beside them."""
+
+import re
+
+import numpy as np
+
+from mpt_core.data import roles
+from mpt_core.data.columns import Columns
+from mpt_core.data.names import Names, loose, tree_names
+from mpt_core.data.table import Column, Table, coded_column
+from mpt_core.model import Model
+
+_CATEGORY = re.compile(r"(?:resp(?:onse)?_?)?(?:cat|category|categories|kategorie)(?:_label)?")
+_RESPONSE = re.compile(r"resp|responses?|answer|antwort|outcome|choice|label")
+_TREE = re.compile(r"trees?(?:_?(?:id|name|label))?|baum")
+_COUNT = re.compile(r"counts?|freqs?|frequency|frequencies|observed|anzahl|häufigkeit")
+_PERHAPS_COUNT = re.compile(r"n|y|value|obs|n_(?:obs|resp\w*)|total|sum")
+_LOOK = 5000  # distinct texts that are enough to judge a column by
+
+
+def is_tree(name: str) -> bool:
+    """Whether a column of this name says which tree a row is about."""
+    return bool(_TREE.fullmatch(loose(name)))
+
+
+def holds_labels(column: Column, names: Names) -> bool:
+    """Whether most of a column's words are among the names. Numbers prove nothing."""
+    words = [level for level in column.levels[:_LOOK] if level and not level.isdecimal()]
+    return _known(words, names) >= max(len(words) / 2, min(2, len(column.levels)), 1)
+
+
+def find_category(found: Columns, model: Model, names: Names) -> bool:
+    """Look for a column of category labels, by its name and then by what it holds."""
+    table, ranks = found.table, {}
+    for position, column in enumerate(table.columns if "category" not in found.roles else ()):
+        name, known = loose(column.name), _known(column.levels, names)
+        named = 2 if _CATEGORY.fullmatch(name) else bool(_RESPONSE.fullmatch(name))
+        # Numbers pass for labels where they are all there, in a table too narrow to be wide.
+        every = known == len(column.levels) == len(model.categories) > len(table.columns)
+        fits = (named and known) or every or holds_labels(column, names)
+        if fits and not (is_tree(name) or roles.is_person(name)):
+            ranks[position] = (named > 0, known, named)
+    best = [position for position, rank in ranks.items() if rank == max(ranks.values())]
+    if len(best) > 1:
+        found.problem = (
+            f"Both {table.header[best[0]]} and {table.header[best[1]]} hold the model's category "
+            'labels. Name the column of responses "category".'
+        )
+    found.roles |= {"category": best[0]} if best else {}
+    return "category" in found.roles
+
+
+def find_tree(found: Columns, model: Model) -> bool:
+    """Look for a column of the trees' names."""
+    table, names = found.table, tree_names(model)
+    for position in sorted(found.spare, key=lambda i: not is_tree(table.header[i])):
+        column = table.columns[position]
+        known = _known(column.levels, names)
+        every = known == len(column.levels) >= len(model.trees) > 1
+        if (known and is_tree(column.name)) or (every and not table.is_numeric(column)):
+            found.roles.setdefault("tree", position)
+    return "tree" in found.roles
+
+
+def find_count(found: Columns, model: Model, names: Names) -> bool:
+    """Look for a column of counts: by its name, or as the one that a row per category leaves."""
+    table = found.table
+    if named := [i for i in found.spare if _COUNT.fullmatch(loose(table.header[i]))]:
+        found.roles.setdefault("count", named[0])
+    if "count" in found.roles or not len(table):
+        return "count" in found.roles
+    keys = [i for i in found.spare if not _has_fractions(table, table.columns[i])]
+    candidates = [i for i in keys if _may_be_counts(table, table.columns[i])]
+    if not candidates:
+        return False
+    best = max(
+        reversed(candidates), key=lambda i: bool(_PERHAPS_COUNT.fullmatch(loose(table.header[i])))
+    )
+    others = [table.columns[i] for i in (*keys, *found.covariates.values()) if i != best]
+    labels = table.columns[found.roles["category"]]
+    trees = (
+        table.columns[found.roles["tree"]]
+        if "tree" in found.roles
+        else _trees(labels, model, names)
+    )
+    groups = roles.combined([*others, trees], len(table))
+    # Several rows of one tree that differ in the category alone cannot be one trial each.
+    if groups.max() + 1 < len(table) == roles.crossed(groups, labels.codes).max() + 1:
+        found.roles["count"] = best
+    elif not np.ptp(np.bincount(labels.codes)) and len(labels.levels) > 1:
+        found.problem = (
+            f'Does {table.header[best]} hold counts? If so, name it "count". If each row is one '
+            "response, remove that column."
+        )
+    return "count" in found.roles
+
+
+def _known(texts: list[str], names: Names) -> int:
+    return sum(bool(names.find(text).positions) for text in texts[:_LOOK])
+
+
+def _has_fractions(table: Table, column: Column) -> bool:
+    return any((table.number(level) or 0) % 1 > 0 for level in column.levels[:_LOOK])
+
+
+def _may_be_counts(table: Table, column: Column) -> bool:
+    name = column.name
+    spoken_for = roles.is_person(name) or roles.is_condition(name) or roles.is_incidental(name)
+    return (not spoken_for or bool(_PERHAPS_COUNT.fullmatch(loose(name)))) and table.is_numeric(
+        column
+    )
+
+
+def _trees(labels: Column, model: Model, names: Names) -> Column:
+    """The column of trees that a column of category labels implies."""
+    tree_of = [tree for tree, _ in model.category_names]
+    implied = (tree_of[min(names.find(text).positions, default=0)] for text in labels.levels)
+    return coded_column("tree", labels.codes, implied)

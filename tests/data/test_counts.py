@@ -1,0 +1,45 @@
+import pytest
+
+import mpt_core as mpt
+
+COUNTS = mpt.read_counts(
+    {
+        "id": [1, 1, 2, 2],
+        "cond": ["b", "a", "b", "a"],
+        "n_other": [4, 4, 4, 2],
+        "n_npl": 5,
+        "corr": [1, 2, 4, 8],
+        "other": 1,
+        "npl": 0,
+    },
+    mpt.catalog.model("span"),
+)
+
+
+def test_rows_are_summed_only_where_covariates_agree():
+    pooled = COUNTS.summed()
+    assert (pooled.values[:, 0].tolist(), pooled.covariates["n_other"].tolist()) == ([7, 8], [4, 2])
+    assert (pooled.person, pooled.conditions) == (None, ())
+    people = COUNTS.summed("id")
+    assert (people.values[:, 0].tolist(), people.column("id").tolist()) == ([3, 4, 8], list("122"))
+
+
+def test_split_follows_the_order_of_the_data():
+    parts = COUNTS.split("COND")
+    assert {level: part.values[:, 0].tolist() for level, part in parts.items()} == {
+        "b": [1, 4],
+        "a": [2, 8],
+    }
+    assert list(parts) == ["b", "a"]
+    assert parts["a"].conditions == ()
+    assert list(COUNTS.split("n_other")) == ["4", "2"]
+
+
+def test_selected_rows_keep_their_names():
+    assert COUNTS.select([3, 0]).row_names == ("id 2, a", "id 1, b")
+    assert COUNTS.with_person("").select(slice(1, 4)).row_name(2) == "row 4, a"
+
+
+def test_an_unknown_column():
+    with pytest.raises(mpt.MptError, match="Did you mean cond"):
+        COUNTS.split("condition")
