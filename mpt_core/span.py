@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from mpt_core import catalog
 from mpt_core.checks import Floats, in_range
-from mpt_core.expr import Expr, Name, evaluate_all, substitute
+from mpt_core.expr import Expr, Name, Operand, evaluate_all, substitute
 from mpt_core.expr.functions import count_up, least
 
 LARGEST_SET = 9
@@ -40,6 +40,7 @@ class Series:
 
     n_other: Expr
     n_npl: Expr
+    length: Operand
 
     def along(self, formula: Expr) -> Expr:
         """The formula at each response set of the series."""
@@ -49,12 +50,12 @@ class Series:
 def _both_change() -> Series:
     down, up = least(N_OTHER, N_NPL), least(SET_SIZE - 1 - N_OTHER, MOST_LURES - N_NPL)
     steps = count_up(down + 1 + up) - down
-    return Series(N_OTHER + steps, N_NPL + steps)
+    return Series(N_OTHER + steps, N_NPL + steps, down + 1 + up)
 
 
 SERIES = {
-    "lures": Series(N_OTHER, count_up(MOST_LURES + 1)),
-    "others": Series(count_up(SET_SIZE), N_NPL),
+    "lures": Series(N_OTHER, count_up(MOST_LURES + 1), MOST_LURES + 1),
+    "others": Series(count_up(SET_SIZE), N_NPL, SET_SIZE),
     "both": _both_change(),
 }
 

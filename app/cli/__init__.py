@@ -6,7 +6,7 @@ import typer
 
 from mpt_core import MptError
 from mpt_core.report.text import printable
-from mpt_explorer.cli import bayes, check, convert, fit
+from mpt_explorer.cli import bayes, check, compare, convert, embed, fit, plan, serve
 from mpt_explorer.cli.console import tolerate_any_console
 
 commands = typer.Typer(
@@ -15,9 +15,17 @@ commands = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+commands.command()(serve.serve)
+commands.command()(embed.embed)
 commands.command()(check.check)
 commands.command()(fit.fit)
 commands.command()(bayes.bayes)
+commands.command()(compare.select)
+commands.command()(plan.simulate)
+commands.command()(plan.recover)
+commands.command()(plan.power)
+commands.command()(compare.m3)
+commands.command()(compare.plan_span)
 commands.command()(convert.convert)
 commands.command()(convert.catalog)
 

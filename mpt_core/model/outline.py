@@ -14,7 +14,7 @@ _Rest = dict[int, tuple[Expr, ...]]
 """For each branch, by its position in the tree, the factors that are still to be drawn."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Node:
     """A point in a tree: the factors that lead to it, and the branches that pass through it."""
 

@@ -1,0 +1,93 @@
+"""One look for every Bokeh figure, following the page's theme and projector mode."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from bokeh.models import Plot, Range1d
+from bokeh.plotting import figure
+
+from mpt_core.expr import Expr
+from mpt_core.expr.functions import where
+from mpt_core.model import Model, Tree
+from mpt_explorer.live.scene import Scene
+
+# Okabe & Ito (2008), Color Universal Design: colours that colour-blind readers can tell apart.
+PALETTE = ["#009e73", "#e69f00", "#0072b2", "#cc79a7", "#56b4e9", "#d55e00", "#c9bd1c"]
+
+
+def category_label(model: Model, category: str) -> str:
+    """What to call a category in a figure."""
+    return model.notes.categories.get(category, category)
+
+
+def colours(model: Model, tree: Tree) -> list[str]:
+    """A colour per category of the tree. Trees share a response's colour while colours last."""
+    own = [category_label(model, category) for category in tree.categories]
+    labels = list({category_label(model, c): 0 for t in model.trees for c in t.categories})
+    if len(labels) > len(PALETTE) or len(set(own)) < len(own):
+        return [PALETTE[index % len(PALETTE)] for index in range(len(own))]
+    return [PALETTE[labels.index(label)] for label in own]
+
+
+@dataclass(frozen=True)
+class Look:
+    """Colours and sizes that depend on whether the page is dark, and whether it is projected."""
+
+    scene: Scene
+    dark: Expr
+    large: Expr
+
+    @property
+    def ink(self) -> Expr:
+        """The colour of text and of lines that carry data."""
+        return where(self.dark, "#e9ecef", "#1c2430")
+
+    @property
+    def paper(self) -> Expr:
+        """The colour behind a figure."""
+        return where(self.dark, "#1b212b", "#ffffff")
+
+    def weight(self, pixels: float) -> Expr:
+        """A line's width or a marker's size."""
+        return where(self.large, 1.6 * pixels, pixels)
+
+    def line(self, renderer: Any, pixels: float, *, ink: bool = True) -> None:
+        """Give a glyph's line its weight and, unless it has its own colour, the ink's."""
+        colour = {"line_color": self.ink} if ink else {}
+        self.scene.follow(renderer.glyph, line_width=self.weight(pixels), **colour)
+
+    def write(self, model: Any, prefix: str = "") -> None:
+        """Style the text of a glyph, or that of an axis by its property prefix."""
+        setattr(model, f"{prefix}text_font_style", "normal")
+        size = where(self.large, "17px", "12.5px")
+        style = {f"{prefix}text_color": self.ink, f"{prefix}text_font_size": size}
+        self.scene.follow(model, **style)
+
+    def plot(self, x: tuple[float, float], y: tuple[float, float], **options: Any) -> figure:
+        """An empty figure with steady axes and no tools, which fills its place."""
+        plot = figure(
+            x_range=Range1d(*x),
+            y_range=Range1d(*y),
+            tools="",
+            toolbar_location=None,
+            sizing_mode="stretch_both",
+            background_fill_color=None,
+            border_fill_color=None,
+            outline_line_color=None,
+            **options,
+        )
+        _quiet_guides(plot)
+        for axis in plot.axis:
+            self.write(axis, "major_label_")
+            self.write(axis, "axis_label_")
+        return plot
+
+
+def _quiet_guides(plot: Plot) -> None:
+    grey = "#8a94a3"  # reads on light and on dark
+    for axis in plot.axis:
+        axis.update(axis_line_color=grey, major_tick_line_color=grey, minor_tick_line_color=None)
+        axis.update(major_tick_in=0, major_tick_out=4)
+    plot.yaxis.axis_line_color = plot.yaxis.major_tick_line_color = None
+    plot.ygrid[0].update(grid_line_color=grey, grid_line_alpha=0.25)
+    plot.xgrid.visible = False

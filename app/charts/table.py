@@ -1,0 +1,38 @@
+"""The numbers behind a figure, for reading and for download."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from mpt_core.expr import Expr, Operand
+from mpt_core.expr.functions import join, plain, rounded, where
+from mpt_core.report import spreadsheet_cell
+
+
+@dataclass(frozen=True)
+class Row:
+    """Fixed text and moving numbers. A row is left out while `shown` is 0."""
+
+    cells: Sequence[str | Expr]
+    shown: Operand = 1
+
+
+@dataclass(frozen=True)
+class LiveTable:
+    """A table whose numbers follow the controls."""
+
+    columns: Sequence[str]
+    rows: Sequence[Row] = field(default_factory=list)
+
+    @property
+    def csv(self) -> Expr:
+        """The table as the text of a CSV file."""
+        return join(*(where(row.shown, _line(row), "") for row in [Row(self.columns), *self.rows]))
+
+
+def _line(row: Row) -> Expr:
+    cells = [_quoted(c) if isinstance(c, str) else plain(rounded(c, 10)) for c in row.cells]
+    return join(*[part for cell in cells for part in (",", cell)][1:], "\r\n")
+
+
+def _quoted(text: str) -> str:
+    return '"{}"'.format(str(spreadsheet_cell(text)).replace('"', '""'))

@@ -1,0 +1,141 @@
+"""A tree as a diagram: its labels, the flow along its edges, and what lights up with what."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from html import escape
+
+from markupsafe import Markup
+
+from mpt_core.checks import listed
+from mpt_core.expr import Call, Expr, Number, names, product, substitute, to_text
+from mpt_core.expr.functions import any_of, equal, fixed, phrase, rounded, where
+from mpt_core.expr.printing import TEXT, split_name
+from mpt_core.model.outline import Node, branch_list, outline
+from mpt_explorer.charts.flow import Flow
+from mpt_explorer.charts.tree_layout import Edge, Layout, lay_out, text_width
+
+WIDEST_EDGE = 30
+
+
+def _svg_name(name: str) -> str:
+    stem, below = map(escape, split_name(name))
+    # The zero-width space carries the text back up to its line.
+    lowered = f'<tspan class="below" dy="4">{below}</tspan><tspan dy="-4">\u200b</tspan>'
+    return f'<tspan class="symbol">{stem}</tspan>{lowered if below else ""}'
+
+
+_SVG = replace(TEXT, name=_svg_name, forms={**TEXT.forms, "-": " − ", "*": " · "})
+_MEASURED = replace(_SVG, name=lambda name: "".join(split_name(name)))
+
+
+def probability_text(value: Expr) -> Expr:
+    """Two decimals, or three where two would suggest 0 or 1."""
+    extreme = any_of([(value > 1e-12) * (value < 0.01), (value > 0.99) * (value < 1 - 1e-12)])
+    return fixed(value, 2 + extreme)
+
+
+def _fraction(value: Expr) -> tuple[Expr, Expr] | None:
+    match value:
+        case Call("/", (top, bottom)):
+            return top, bottom
+        case Call("-", (Number(1), Call("/", (top, bottom)))):
+            return bottom - top, bottom
+    return None
+
+
+@dataclass(frozen=True)
+class Diagram:
+    """All that `tree.svg` needs to draw a flow."""
+
+    flow: Flow
+
+    @cached_property
+    def root(self) -> Node | None:
+        """The tree's branching; None if its equations form no tree."""
+        return outline(self.flow.model, self.flow.tree)
+
+    @cached_property
+    def layout(self) -> Layout:
+        """Where everything is drawn."""
+        return lay_out(self.root or branch_list(self.flow.tree), self._name, self._label_width)
+
+    @cached_property
+    def leaves(self) -> dict[int, Edge]:
+        """The last edge of each branch, from the top down."""
+        last = (edge for edge in self.layout.edges if not edge.child.node.children)
+        rows = sorted(last, key=lambda edge: edge.child.y)
+        return {edge.child.node.branches[0]: edge for edge in rows}
+
+    @property
+    def summary(self) -> str:
+        """The diagram in a sentence."""
+        paths, labels = len(self.flow.paths), listed(self.flow.labels)
+        form = "A tree" if self.root else "These equations form no tree, so here is a list"
+        return f"{form} of {paths} paths from {self.flow.title} to the responses {labels}."
+
+    def formula(self, node: Node) -> Markup:
+        """The label above the edge to a node, as SVG text. A constant needs none."""
+        factor = self._written(node.path[-1])
+        return Markup("" if isinstance(factor, Number) else _SVG.write(factor))
+
+    def number(self, node: Node) -> Expr:
+        """The label below the edge to a node: its probability, and a known rate's fraction."""
+        value = self.flow.live(node.path[-1])
+        decimal = probability_text(value)
+        if not (fraction := self._known_fraction(node)):
+            return decimal
+        top, bottom = (rounded(part, 2) for part in fraction)
+        both = phrase("{top:n}/{bottom:n} = {decimal}", top=top, bottom=bottom, decimal=decimal)
+        return where(equal(bottom, 0), decimal, both)
+
+    def thickness(self, node: Node) -> Expr:
+        """The width of the edge to a node, in proportion to the trials that take it."""
+        factors = self.flow.factors
+        share = product(factors[f] if f in factors else self.flow.live(f) for f in node.path)
+        return rounded(WIDEST_EDGE * share, 2)
+
+    def controls(self, node: Node) -> tuple[str, ...]:
+        """The controls that the edge to a node depends on."""
+        return names(self.flow.live(node.path[-1]))
+
+    def owners(self, node: Node) -> list[Hashable]:
+        """The paths and categories that run through a node."""
+        return [subject for branch in node.branches for subject in self.flow.owners(branch)]
+
+    def route(self, branch: int) -> str:
+        """An SVG path from the root to a branch's leaf."""
+        start = self.layout.root
+        steps = (edge.course for edge in self.layout.edges if branch in edge.child.node.branches)
+        return f"M{start.x:.0f} {start.y}{''.join(steps)}"
+
+    def story(self, branch: int) -> str:
+        """A branch in words: its states, or else its factors, and its response."""
+        model, factors = self.flow.model, self.flow.tree.branches[branch].factors
+        steps = [model.notes.states[f] for f in factors if f in model.notes.states]
+        response = self.flow.labels[self.flow.category_of(branch)]
+        return " → ".join([*(steps or [self.equation(branch)]), response])
+
+    def equation(self, branch: int) -> str:
+        """A branch's factors as text."""
+        return to_text(self._written(self.flow.tree.branches[branch].probability))
+
+    def _written(self, expression: Expr) -> Expr:
+        return substitute(expression, self.flow.written_as)
+
+    def _known_fraction(self, node: Node) -> tuple[Expr, Expr] | None:
+        factor = node.path[-1]
+        is_known = set(names(factor)).isdisjoint(self.flow.model.parameters)
+        return _fraction(self.flow.live(factor)) if is_known else None
+
+    def _name(self, node: Node) -> str:
+        if not node.path:
+            return self.flow.title
+        if not node.children:
+            return self.flow.labels[self.flow.category_of(node.branches[0])]
+        return self.flow.model.notes.states.get(node.path[-1], "")
+
+    def _label_width(self, node: Node) -> float:
+        widest_number = "00/00 = 0.00" if self._known_fraction(node) else "0.000"
+        formula = _MEASURED.write(self._written(node.path[-1]))
+        return max(text_width(formula), 0.9 * text_width(widest_number))

@@ -1,0 +1,41 @@
+"""`mpt embed`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from mpt_core import MptError, catalog
+from mpt_explorer.cli.console import save
+from mpt_explorer.cli.options import Restrict, RestrictionsFile, load_model
+
+
+def embed(
+    output: Annotated[Path, Option("--output", "-o", metavar="FILE", help="The page to write.")],
+    model: Annotated[
+        str, Argument(metavar="[MODEL]", help="A model file, or a name in the catalog.")
+    ] = "span",
+    start: Annotated[
+        list[str] | None,
+        Option("--set", metavar="KEY=VALUE", help="A start value, such as Pi=0.8. Repeatable."),
+    ] = None,
+    show: Annotated[
+        str, Option(metavar="PARTS", help="The parts that appear, such as tree,Pi,Pb.")
+    ] = "all",
+    restrict: Restrict = None,
+    restrictions: RestrictionsFile = None,
+) -> None:
+    """Write an explorer as one HTML file that needs no network and no Python."""
+    from mpt_explorer.embed import standalone_page
+    from mpt_explorer.explorers import explorer_of
+
+    values = {"show": show.replace(" ", "")}
+    for text in start or ():
+        key, _, value = map(str.strip, text.rpartition("="))
+        if not key:
+            raise MptError(f'Write a key and a value, such as Pi=0.8, not "{text}".')
+        values[key] = value
+    loaded = load_model(model, restrict, restrictions)
+    explorer = explorer_of(None if catalog.name_of(loaded) == "span" else loaded, **values)
+    save(output, standalone_page(explorer))
+    print(f"Wrote {output}.")

@@ -1,0 +1,28 @@
+"""`mpt serve`."""
+
+import webbrowser
+from typing import Annotated
+
+from typer import Option
+
+
+def serve(
+    port: Annotated[int, Option(metavar="N", min=1, max=65535, help="The port.")] = 5006,
+    address: Annotated[
+        str, Option(help="Where to listen. 0.0.0.0 lets everyone on your network in.")
+    ] = "127.0.0.1",
+    host: Annotated[
+        list[str] | None,
+        Option(metavar="NAME[:PORT]", help="A further name that visitors use, such as a proxy's."),
+    ] = None,
+    show: Annotated[bool, Option("--show", help="Open the app in your browser.")] = False,
+) -> None:
+    """Run the explorer and the workbench in your browser."""
+    from mpt_explorer.server import names_of, start_server
+
+    server = start_server(port, address, host or ())
+    url = f"http://{names_of(address)[0]}:{port}/"
+    print(f"The app: {url}\nFor a class: {url}embed\nStop with Ctrl-C.", flush=True)
+    if show:
+        webbrowser.open(url)
+    server.run_until_shutdown()

@@ -1,0 +1,38 @@
+"""An explorer as one HTML page that needs no server and no network."""
+
+from functools import cache
+
+import panel as pn
+from bokeh.document import Document
+from bokeh.embed.util import standalone_docs_json_and_render_items
+from panel.io.resources import Resources, bundle_resources, set_resource_mode
+from panel.io.server import html_page_for_render_items
+
+from mpt_explorer.explorers import Explorer
+from mpt_explorer.live.shell import SHELL
+
+_BESIDE_THE_APP = {"qr_route": "qr", "workbench": "./?page=workbench"}
+
+
+@cache
+def libraries() -> tuple[str, str]:
+    """Bokeh's and Panel's scripts and styles, as HTML.
+
+    Panel switches a global mode to collect them, so a server calls this before it has visitors.
+    """
+    needed = ["bokeh", "bokeh-widgets", "bokeh-tables"]
+    with set_resource_mode("inline"):
+        resources = Resources(mode="inline", components=needed, log_level="warn")
+        scripts, styles = bundle_resources([], resources)
+    return scripts, styles
+
+
+def standalone_page(explorer: Explorer, *, served: bool = False) -> str:
+    """The page with every script inside it. A `served` one can use the server's other pages."""
+    document = Document()
+    view = explorer.view(owns_page=True, **(_BESIDE_THE_APP if served else {}))
+    root = view.get_root(document)
+    document.add_root(root)
+    models, items = standalone_docs_json_and_render_items([root], suppress_callback_warning=True)
+    pn.state._views.pop(root.ref["id"])  # or Panel would keep the view for as long as it runs
+    return html_page_for_render_items(libraries(), models, items, explorer.title, SHELL)

@@ -1,0 +1,63 @@
+"""The explorers as Panel objects, for apps and notebooks."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+from os import PathLike
+from typing import Any
+
+import panel as pn
+
+from mpt_core import Model, read_model
+from mpt_core.checks import known
+from mpt_explorer.live.scene import Scene
+from mpt_explorer.live.view import LiveView, state_of
+from mpt_explorer.pages.any_model import model_scene
+from mpt_explorer.pages.span import span_scene
+
+Start = Mapping[str, float | str]
+
+
+class Explorer(pn.viewable.Viewer):
+    """A live view with a Param `state` that follows its controls, and that they follow."""
+
+    def __init__(self, draw: Callable[[Start], Scene], start: Start) -> None:
+        super().__init__()
+        self._draw = lambda: draw(start)
+        self._unshown = [self._draw()]
+        for key in start:
+            known("setting", key, self._unshown[0].settings)
+        self.title = self._unshown[0].title
+        self.state = state_of(self._unshown[0])
+
+    def view(self, **options: Any) -> LiveView:
+        """A new view of the state. Each needs its own scene: a figure shows in one place only."""
+        view = LiveView(self._unshown.pop() if self._unshown else self._draw(), **options)
+        view.mirror(self.state)
+        return view
+
+    def __panel__(self) -> LiveView:
+        return self.view()
+
+    def _repr_mimebundle_(self, include: Any = None, exclude: Any = None) -> Any:
+        if not pn.extension._loaded:
+            pn.extension(inline=True)
+        return self.view()._repr_mimebundle_(include, exclude)
+
+
+class SpanExplorer(Explorer):
+    """The span-task explorer. Keywords are start values, named as in its links."""
+
+    def __init__(self, **start: float | str) -> None:
+        super().__init__(span_scene, start)
+
+
+class ModelExplorer(Explorer):
+    """The explorer of a model, a model file or a catalog name. Keywords are start values."""
+
+    def __init__(self, model: Model | str | PathLike[str], /, **start: float | str) -> None:
+        super().__init__(partial(model_scene, read_model(model)), start)
+
+
+def explorer_of(model: Model | None, /, **start: float | str) -> Explorer:
+    """A model's explorer, or the span explorer for None."""
+    return SpanExplorer(**start) if model is None else ModelExplorer(model, **start)

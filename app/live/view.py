@@ -1,0 +1,76 @@
+"""Shows a scene in Panel, and keeps its settings in step with a Param state."""
+
+from typing import Any, ClassVar
+
+import param
+from panel.custom import Children, JSComponent
+
+from mpt_core.expr import evaluate
+from mpt_core.expr.nodes import as_expr
+from mpt_explorer.live.component import Figure, OwnStyles, script, style_sheets
+from mpt_explorer.live.qr import qr_code
+from mpt_explorer.live.scene import Scene
+
+
+class LiveView(OwnStyles, JSComponent):
+    """A scene in the page. Once loaded it needs no server."""
+
+    markup = param.String()
+    program = param.String()
+    figures = Children()
+    values = param.Dict(default={}, doc="Each setting's value; the page reports it at rest.")
+    owns_page = param.Boolean(doc="Whether the address bar and the window are this view's.")
+    cached_page = param.String(doc="The path of a copy that holds no server state, for sharing.")
+    link = param.String(doc="The link in the share dialog.")
+    workbench = param.String(doc="The workbench's address, where a server has one.")
+    qr_route = param.String(doc="Where a page with no session gets its QR code.")
+    qr_code = param.String(doc="That link as an image.")
+
+    _esm = script("evaluate", "bindings", "link", "effects", "view")
+    _stylesheets: ClassVar = style_sheets("base", "controls", "figures", "layout", "prose")
+
+    def __init__(self, scene: Scene, **params: Any) -> None:
+        params.setdefault("values", {key: s.start for key, s in scene.settings.items()})
+        super().__init__(
+            markup=str(scene.markup),
+            program=scene.to_json(),
+            figures=[Figure(figure) for figure in scene.figures],
+            sizing_mode="stretch_width",
+            margin=0,
+            **params,
+        )
+        self.param.watch(lambda event: self.param.update(qr_code=qr_code(event.new)), "link")
+
+    def mirror(self, state: param.Parameterized) -> None:
+        """From now on, a change in the page shows in `state`, and the other way round."""
+
+        def to_page(*_: Any) -> None:
+            self.values = _as_page_values(state)
+
+        def to_state(*_: Any) -> None:
+            kinds = {key: type(state.param[key].default) for key in self.values}
+            state.param.update({key: kinds[key](value) for key, value in self.values.items()})
+
+        to_page()
+        state.param.watch(to_page, list(self.values))
+        self.param.watch(to_state, "values")
+
+
+def state_of(scene: Scene) -> param.Parameterized:
+    """A Param object with one parameter per setting."""
+    parameters = {key: setting.parameter() for key, setting in scene.settings.items()}
+    state: param.Parameterized = param.parameterized_class("State", parameters)()
+
+    def apply_rules(*_: Any) -> None:
+        for target, rule in scene.rules.items():
+            kind = type(getattr(state, target.name))
+            setattr(state, target.name, kind(evaluate(as_expr(rule), _as_page_values(state))))
+
+    apply_rules()
+    state.param.watch(apply_rules, list(parameters))
+    return state
+
+
+def _as_page_values(state: param.Parameterized) -> dict[str, float | str]:
+    values = state.param.values()
+    return {k: v if isinstance(v, str) else float(v) for k, v in values.items() if k != "name"}

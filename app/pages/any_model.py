@@ -1,0 +1,174 @@
+"""The explorer of any model."""
+
+import math
+from collections.abc import Mapping
+
+from mpt_core import MptError, limits
+from mpt_core.expr import Expr, Name, call, evaluate, names, total
+from mpt_core.expr.functions import any_of, at, equal, join, phrase, vector, where
+from mpt_core.formats.bmm_script import bmm_script
+from mpt_core.formats.convert import write_model
+from mpt_core.formats.python_script import model_code
+from mpt_core.model import Covariate, Model
+from mpt_explorer.charts.flow import Flow
+from mpt_explorer.live.markup import render
+from mpt_explorer.live.scene import Scene
+from mpt_explorer.live.settings import Probability, Quantity, Words
+from mpt_explorer.pages.frame import Frame
+from mpt_explorer.pages.predictions import Predictions, Slot
+
+_RESERVED = {
+    *("show", "theme", "projector", "simulate", "trials", "seed", "hide", "pin", "tree"),
+    *("page", "model", "eqn", "name", "param"),
+}
+"""Keys that the page, the server or Param has. A model's name among them gains an underscore."""
+
+_TREES_AT_ONCE, _PATHS_AT_ONCE = 4, 48
+_CONTROLS_AT_ONCE = 14
+_NARROW_TREE = 720  # a tree up to this wide has its bars beside it
+_FAR = 1e6  # where a covariate with no declared limit ends
+
+_PYTHON = """\
+import mpt_core as mpt
+
+model = {model}
+pars = {{{parameters}}}
+covariates = {{{covariates}}}
+
+print(model.predict(pars, covariates=covariates))
+
+# Simulate {trials:n} trials a tree, and fit them
+simulated = model.simulate(pars, trials={trials:n}, covariates=covariates, seed={seed:n})
+print(mpt.fit(model, simulated | covariates))
+"""
+
+
+def setting_keys(model: Model) -> dict[str, str]:
+    """The key of each free parameter and covariate, in links and in the Param state."""
+    own = [*model.free_parameters, *(covariate.name for covariate in model.covariates)]
+    keys = {}
+    for name in own:
+        key = name
+        while key in _RESERVED or (key != name and key in own):
+            key += "_"
+        keys[name] = key
+    return keys
+
+
+def model_scene(model: Model, start: Mapping[str, float | str] | None = None) -> Scene:
+    """The whole page, with `start` in place of the model's own start values."""
+    paths = sum(len(tree.branches) for tree in model.trees)
+    if paths > limits.DRAWN_BRANCHES:
+        raise MptError(
+            f"An explorer draws {limits.DRAWN_BRANCHES:,} branches at most, and this model has "
+            f"{paths:,}. It can still be checked and fitted."
+        )
+    scene = Scene(model.notes.title or "An MPT model", start)
+    keys = setting_keys(model)
+    frame = Frame(scene, [*keys.values(), "sample", "tree", "bars", "text", "code"])
+    starts = _starts(model)
+    quantities = [Probability(keys[name], starts[name]) for name in model.free_parameters]
+    quantities += [_covariate(c, keys[c.name], model) for c in model.covariates]
+    predictions = Predictions(frame, [scene.add(quantity) for quantity in quantities])
+    values = {name: Name(key) for name, key in keys.items()}
+    flows = [Flow(model, tree, values) for tree in model.trees]
+
+    tree_choice = None
+    if len(flows) > 1 and (len(flows) > _TREES_AT_ONCE or paths > _PATHS_AT_ONCE):
+        trees = tuple(model.tree_slices)
+        tree_choice = scene.add(Words("tree", trees[0], trees)).value
+        chosen = total(index * equal(tree_choice, name) for index, name in enumerate(trees))
+        slots = [predictions.slot(flows, chosen)]
+    else:
+        slots = [predictions.slot([flow]) for flow in flows]
+    meanings = model.notes.meanings
+    predictions.add_controls(slots, {key: (n, meanings.get(n, "")) for n, key in keys.items()})
+
+    search = scene.variable("search", "") if len(keys) > _CONTROLS_AT_ONCE else None
+    scene.markup = render(
+        "any_model.html",
+        scene,
+        model=model,
+        keys=keys,
+        frame=frame,
+        predictions=predictions,
+        slots=slots,
+        side_by_side=all(d.layout.width <= _NARROW_TREE for s in slots for d in s.diagrams),
+        tree_choice=tree_choice,
+        search=search,
+        listed=_listed(frame, slots, search),
+        warning=_warning(model, values, flows),
+        code=_code(model, values, predictions),
+    )
+    return scene
+
+
+def _starts(model: Model) -> dict[str, float]:
+    """The model's own start values, or else the middle of what its restrictions allow."""
+    halves = dict.fromkeys(model.free_parameters, 0.5)
+    middle = {name: round(float(evaluate(model.coordinates[name], halves)), 3) for name in halves}
+    return middle if model.space.has_inequalities else middle | dict(model.notes.starts)
+
+
+def _covariate(covariate: Covariate, key: str, model: Model) -> Quantity:
+    low, high = max(covariate.low, -_FAR), min(covariate.high, _FAR)
+    start = model.notes.starts.get(covariate.name, min(max(1, low), high))
+    reach = (
+        low if math.isfinite(covariate.low) else min(0, 2 * start),
+        high if math.isfinite(covariate.high) else max(12, 2 * start),
+    )
+    return Quantity(key, start, low, high, covariate.whole, reach=reach)
+
+
+def _listed(frame: Frame, slots: list[Slot], search: Expr | None) -> dict[str, Expr | int]:
+    """Whether each control is on show. Of many, those are that the tree on show or a search has."""
+    if search is None:
+        return dict.fromkeys(frame.controls, 1)
+    used = [[set(names(*flow.paths)) for flow in slot.bars.flows] for slot in slots]
+    return {
+        key: where(
+            equal(search, ""),
+            any_of(
+                at(vector(int(key in tree) for tree in trees), slot.chosen)
+                for slot, trees in zip(slots, used, strict=True)
+            ),
+            call("contains", f"{control.label} {control.meaning}", search),
+        )
+        for key, control in frame.controls.items()
+    }
+
+
+def _warning(model: Model, values: Mapping[str, Expr], flows: list[Flow]) -> Expr:
+    """What the current values break: sliders move freely, whatever the restrictions say."""
+    rules = {f"{a} < {b}": values[a] <= values[b] for a, b in model.space.orders}
+    for name, (low, high) in model.space.bounds.items():
+        if (low, high) != (0, 1):
+            rules[f"{low:g} < {name} < {high:g}"] = (values[name] >= low) * (values[name] <= high)
+    said = [where(holds, "", f"These values break {rule}. ") for rule, holds in rules.items()]
+    rates = {f for flow in flows for f in flow.factors.values() if _is_rate(f, model, values)}
+    outside = any_of(1 - (rate >= 0) * (rate <= 1) for rate in rates)
+    return join(*said, where(outside, "These covariates make a step's chance leave 0 to 1.", ""))
+
+
+def _is_rate(factor: Expr, model: Model, values: Mapping[str, Expr]) -> bool:
+    covariates = names(*(values[covariate.name] for covariate in model.covariates))
+    return not set(names(factor)).isdisjoint(covariates)
+
+
+def _code(
+    model: Model, values: Mapping[str, Expr], predictions: Predictions
+) -> dict[str, Expr | str]:
+    def entries(wanted: list[str]) -> Expr:
+        lines = [phrase("\n    {name}: {x:n},", name=ascii(n), x=values[n]) for n in wanted]
+        return join(*lines, "\n" if lines else "")
+
+    python = phrase(
+        _PYTHON,
+        model=model_code(model),
+        parameters=entries(list(model.free_parameters)),
+        covariates=entries([covariate.name for covariate in model.covariates]),
+        trials=predictions.sample.trials.value,
+        seed=predictions.sample.seed.value,
+    )
+    files = {name: write_model(model, name.lower()) for name in ("EQN", "LaTeX")}
+    return {"Python": python, "R": bmm_script(model), **files}

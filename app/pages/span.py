@@ -1,0 +1,88 @@
+"""The span-task explorer."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from mpt_core import m3, span, span_block, span_code
+from mpt_core.expr import Name, substitute
+from mpt_core.expr.functions import equal
+from mpt_explorer.charts import curves
+from mpt_explorer.charts.flow import Flow
+from mpt_explorer.charts.table import LiveTable, Row
+from mpt_explorer.live.markup import prose, render
+from mpt_explorer.live.scene import Scene
+from mpt_explorer.live.settings import Probability, Quantity, Words
+from mpt_explorer.pages import participant
+from mpt_explorer.pages.frame import Frame
+from mpt_explorer.pages.predictions import Predictions
+
+TITLE = "The span-task tree"
+_WORDS = {
+    "Pi": ("Pi", "item in memory"),
+    "Pb": ("Pb", "position retrieved"),
+    "set_size": ("set size", "letters studied"),
+    "n_other": ("n_other", "other list items"),
+    "n_npl": ("n_npl", "lures"),
+}
+_PARTS = [*_WORDS, "sample", "task", "tree", "bars", "curves", "text", "lessons", "code"]
+
+
+def span_scene(start: Mapping[str, float | str] | None = None) -> Scene:
+    """The whole page, with `start` in place of the usual start values."""
+    scene = Scene(TITLE, start)
+    frame = Frame(scene, _PARTS)
+    starts = span.TREE.notes.starts
+    quantities = [
+        Probability("Pi", starts["Pi"], strict=True),
+        Probability("Pb", starts["Pb"], strict=True),
+        Quantity("set_size", 6, low=1, high=span.LARGEST_SET),
+        Quantity("n_other", starts["n_other"], high=span.LARGEST_SET - 1, cap=span.SET_SIZE - 1),
+        Quantity("n_npl", starts["n_npl"], high=span.MOST_LURES),
+    ]
+    predictions = Predictions(frame, [scene.add(quantity) for quantity in quantities])
+    order = scene.add(Words("order", "item", ("item", "binding"))).value
+    person = participant.Participant(scene)
+
+    primed = {name: Name(f"{name}′") for name in span.BINDING_ORDER}
+    flows = [
+        Flow(span.TREE, span.TREE.trees[0]),
+        Flow(span.BINDING_TREE, span.BINDING_TREE.trees[0], span.BINDING_ORDER, primed),
+    ]
+    slot = predictions.slot(flows, equal(order, "binding"), [person.mark])
+    predictions.add_controls([slot], _WORDS)
+
+    pinned = map(predictions.as_pinned, [span.CANDIDATES, span.PREDICTION["corr"]])
+    curves_plot = curves.plot(frame.look, 1 - predictions.hidden, predictions.pinned, *pinned)
+    numbers = _numbers()
+    scene.markup = render(
+        "span.html",
+        scene,
+        **numbers,
+        frame=frame,
+        predictions=predictions,
+        slot=slot,
+        order=order,
+        task_table=LiveTable(
+            ["count", "value"], [Row([key, Name(key)]) for key in list(_WORDS)[2:]]
+        ),
+        person=person,
+        block=participant,
+        letters=span_block.LETTERS,
+        curves=curves,
+        curves_plot=curves_plot,
+        code=span_code.CODE,
+        text=prose("span.md", scene, **numbers),
+        lessons=prose("lessons.md", scene, **numbers),
+    )
+    return scene
+
+
+def _numbers() -> dict[str, Any]:
+    """What the notes and the prose quote."""
+    most_lures = {"n_npl": span.MOST_LURES}
+    return {
+        "span": span,
+        "m3": m3,
+        "tree_at_most_lures": substitute(span.PREDICTION["corr"], most_lures),
+        "m3_at_most_lures": substitute(substitute(m3.PREDICTION["corr"], most_lures), m3.FROM_TREE),
+    }

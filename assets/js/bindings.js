@@ -1,0 +1,76 @@
+// Writes computed values into the page's elements and into Bokeh's models.
+
+const toggle = (name) => (element, on) => element.toggleAttribute(name, !!on);
+const WRITERS = {
+  text: (element, text) => (element.textContent = text),
+  value: (element, value, source) => {
+    // The control in the user's hand keeps what it holds.
+    if (element !== source) element.value = value;
+  },
+  checked: (element, on) => (element.checked = !!on),
+  hidden: toggle("hidden"),
+  disabled: toggle("disabled"),
+  modal: (dialog, on) => (on ? dialog.showModal() : dialog.close()),
+  focus: (element, on) => on && queueMicrotask(() => element.focus()),
+};
+
+/** Wires each `data-live` element's events to `act`. Returns a function that refreshes them all. */
+export function bindElements(root, values, act) {
+  const bindings = [];
+  const hiders = new Map();
+  for (const element of root.querySelectorAll("[data-live]")) {
+    const { on = {}, hidden, ...properties } = JSON.parse(element.dataset.live);
+    for (const [type, action] of Object.entries(on)) {
+      element.addEventListener(type, (event) => act(action, event));
+    }
+    let hider = hiders.get(element.parentElement.closest("[data-live]"));
+    if (hidden !== undefined) {
+      hider = { element, name: "hidden", node: hidden, hider };
+      bindings.push(hider);
+    }
+    hiders.set(element, hider);
+    for (const [name, node] of Object.entries(properties)) bindings.push({ element, name, node, hider });
+  }
+  return (source) => {
+    for (const binding of bindings) {
+      const { element, name, node, hider } = binding;
+      // Nothing inside a hidden element is computed.
+      binding.asleep = hider && (hider.asleep || hider.value);
+      if (binding.asleep) continue;
+      const value = values.compute(node);
+      if (Object.is(value, binding.value)) continue;
+      binding.value = value;
+      if (WRITERS[name]) WRITERS[name](element, value, source);
+      else element.setAttribute(name, value);
+    }
+  };
+}
+
+/** Returns a function that refreshes the bound properties and columns of Bokeh's models. */
+export function bindModels(bokehDocument, declared, values) {
+  const bindings = declared.map((binding) => ({ ...binding, last: {} }));
+  return () => {
+    for (const binding of bindings) {
+      const now = values.computeAll(binding.nodes);
+      if (Object.keys(now).every((name) => Object.is(now[name], binding.last[name]))) continue;
+      binding.last = now;
+      const model = bokehDocument.get_model_by_id(binding.id);
+      model.setv(binding.columns ? { data: { ...now } } : now, { sync: false });
+    }
+  };
+}
+
+/** Marks what belongs to the thing under the pointer or in focus, and reports that thing. */
+export function bindHighlights(root, report) {
+  let current = 0;
+  const highlight = (target) => {
+    const subject = Number(target?.closest("[data-subject]")?.dataset.subject ?? 0);
+    if (subject === current) return;
+    current = subject;
+    for (const element of root.querySelectorAll(".lit")) element.classList.remove("lit");
+    for (const element of root.querySelectorAll(`[data-lit~="${subject}"]`)) element.classList.add("lit");
+    report(subject);
+  };
+  for (const type of ["pointerover", "focusin"]) root.addEventListener(type, (event) => highlight(event.target));
+  for (const type of ["pointerleave", "focusout"]) root.addEventListener(type, () => highlight(null));
+}
