@@ -18,6 +18,10 @@ def fit(
     restrict: options.Restrict = None,
     restrictions: options.RestrictionsFile = None,
     covariates: options.Covariates = None,
+    person: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="The column of ids, if it is not found by itself."),
+    ] = None,
     pool: options.Pool = False,
     each: options.Each = False,
     by: options.By = None,
@@ -69,7 +73,8 @@ def fit(
     if each and (pool or by):
         raise mpt.MptError(f"Choose either --each or {'--pool' if pool else '--by'}.")
     loaded = options.load_model(model, restrict, restrictions)
-    counts = mpt.read_counts(data, loaded, covariates=options.assignments(covariates))
+    constants = options.assignments(covariates)
+    counts = mpt.read_counts(data, loaded, covariates=constants, person=person)
     choices = Choices(
         pool=pool,
         across=across,

@@ -21,6 +21,7 @@ from mpt_core.inference.people import People
 from mpt_core.inference.significance import Verdicts, judge
 from mpt_core.inference.solved import Solved, solve
 from mpt_core.inference.stages import part
+from mpt_core.model import Model
 from mpt_core.progress import Progress, silent
 
 MOST_INTERVALS = 20_000
@@ -76,7 +77,7 @@ class Analysis:
 
 def analyse(batch: Batch, options: Options, progress: Progress = silent) -> Analysis:
     """Fit each data set, and add what the options ask for."""
-    hypotheses = {text: batch.model.restrict(text) for text in several(options.tests)}
+    hypotheses = {text: _restricted(batch, text, options) for text in several(options.tests)}
     refits = options.samples / 20
     work = [1, 1 + refits, 4 * bool(options.intervals), 2 * options.fia]
     ends = np.cumsum([0, *work, *[2 + refits] * len(hypotheses)]).tolist()
@@ -137,6 +138,18 @@ def nested_verdicts(
     )
     people = {at: each for at, each in everyone.items() if not options.pool and each.enough}
     return judge(null, general, people, bootstraps, options, part(progress, share, 1))
+
+
+def _restricted(batch: Batch, hypothesis: str, options: Options) -> Model:
+    if not hypothesis.strip("; \n"):
+        raise MptError('A test is empty. Give a restriction, such as "a = b".')
+    try:
+        return batch.model.restrict(hypothesis)
+    except MptError as error:
+        if "[" not in hypothesis or options.across or "no parameter" not in error.message:
+            raise
+        hint = "To give each condition its own parameters, use --across COLUMN."
+        raise MptError(f"{error.message} {hint}", error.place) from None
 
 
 def _bootstraps(

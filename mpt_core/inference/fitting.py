@@ -2,6 +2,8 @@
 
 from typing import Any, Unpack
 
+from mpt_core.checks import known
+from mpt_core.errors import MptError
 from mpt_core.formats.data_files import read_counts
 from mpt_core.inference.analysis import analyse
 from mpt_core.inference.batch import arrange
@@ -19,7 +21,7 @@ def fit(model: Model, data: Any, *, progress: Progress = silent, **choices: Unpa
     `Options` explains the other keywords. For estimates and standard errors alone, pass
     `intervals=None, bootstrap=0`.
     """
-    options = Options(**choices)
+    options = _options(choices)
     batch = arrange(model, read_counts(data, model), (), options)
     return Fit(analyse(batch, options, progress))
 
@@ -36,6 +38,14 @@ def fit_each(
 
     A person's rows are summed, except over conditions. The keywords are those of `fit`.
     """
-    options = Options(**choices)
+    options = _options(choices)
     batch = arrange(model, read_counts(data, model), several(by) or None, options)
     return Fits(analyse(batch, options, progress))
+
+
+def _options(choices: Choices) -> Options:
+    if {"by", "each"} & {*choices}:
+        raise MptError("For a fit per person or group, use fit_each(model, data, by=...).")
+    for name in choices:
+        known("option", name, Choices.__annotations__)
+    return Options(**choices)

@@ -11,6 +11,7 @@ import numpy as np
 from mpt_core.checks import Floats, known
 from mpt_core.engine import Design
 from mpt_core.inference.analysis import Analysis
+from mpt_core.inference.bootstrap import Bootstrap
 from mpt_core.inference.comparison import Comparison
 from mpt_core.inference.identifiability import remedies_for
 from mpt_core.inference.people import Homogeneity, People
@@ -157,6 +158,11 @@ class Fit(Result):
     def p_method(self) -> Method:
         """Where `p` comes from."""
         return self.verdict.method
+
+    @property
+    def bootstrap(self) -> Bootstrap | None:
+        """The bootstrap that was asked for."""
+        return self.verdict.bootstrap
 
     @property
     def rank(self) -> int:

@@ -26,7 +26,8 @@ def of_fit(fit: Fit) -> Iterator[str]:
         yield "The search for the best fit did not converge. Do not report these values."
     trials = fit.analysis.solved.trials[fit.index].sum(axis=0)
     if empty := [tree.name for tree, n in zip(fit.model.trees, trials, strict=True) if not n]:
-        yield f"There are no trials in the tree{'s' * (len(empty) > 1)} {listed(empty)} for {subject}."
+        trees = "trees" if len(empty) > 1 else "tree"
+        yield f"There are no trials in the {trees} {listed(empty)} for {subject}."
     if names := _flagged(fit, "not identified"):
         yield not_identified(len(fit.model.free_parameters), fit.rank, names, fit.remedies)
     if names := _flagged(fit, "not determined"):
@@ -59,7 +60,7 @@ def of_fit(fit: Fit) -> Iterator[str]:
             "The rows differ more than chance allows, so these standard errors and p values are "
             f"too small if the rows are people. {remedy}"
         )
-    done = fit.verdict.bootstrap
+    done = fit.bootstrap
     if done and done.resample == "people" and fit.everyone and len(fit.everyone) < 30:
         yield "Resampling under 30 people gives intervals and p values that are too small."
     if (
@@ -77,7 +78,7 @@ def of_fit(fit: Fit) -> Iterator[str]:
 def not_identified(free: int, rank: int, names: Sequence[str], remedies: Sequence[str]) -> str:
     """That a model is not identified, and what to do about it."""
     if len(names) == free - rank:  # each on its own leaves all probabilities as they are
-        return f"No trial in this design depends on {listed(names)}, so there is no estimate (not identified)."
+        return f"Not identified, as no trial in this design depends on it: {listed(names)}."
     remedy = (
         f'Try --restrict "{remedies[0]}".'
         if remedies

@@ -82,7 +82,7 @@ def _estimates(fit: Fit) -> Table:
     if fit.analysis.intervals:
         numbers |= {"lower": "precise", "upper": "precise"}
     rows = [[name, *astuple(each)[: len(numbers)]] for name, each in fit.estimates.items()]
-    done = fit.verdict.bootstrap
+    done = fit.bootstrap
     if (
         done
         and done.se is not None

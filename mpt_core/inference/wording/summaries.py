@@ -28,7 +28,7 @@ def of_fit(fit: Fit, in_full: bool) -> dict[str, Any]:
         "estimates": {name: vars(each) for name, each in fit.estimates.items()},
         "tests": [test.summary() for test in fit.tests],
     }
-    if (done := fit.verdict.bootstrap) and done.se is not None and done.limits is not None:
+    if (done := fit.bootstrap) and done.se is not None and done.limits is not None:
         rows = zip(fit.model.parameters, done.se, done.limits, strict=True)
         found["bootstrap"]["estimates"] = {
             name: {"se": se, "lower": lower, "upper": upper} for name, se, (lower, upper) in rows

@@ -1,0 +1,85 @@
+import pickle
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import stats
+
+import mpt_core as mpt
+from mpt_core.inference import bootstrap
+
+BINOMIAL = mpt.parse_model("t y a\nt n 1-a")
+TWO = mpt.parse_model("s ya a\ns na 1-a\nt yb b\nt nb 1-b")
+COUNTS = {"ya": 550, "na": 450, "yb": 520, "nb": 480}
+
+
+@pytest.mark.parametrize("resample", ["model", "trials"])
+def test_percentiles_are_the_binomials_own(resample):
+    options = {"bootstrap": 30_000, "resample": resample, "intervals": "bootstrap"}
+    a = mpt.fit(BINOMIAL, {"y": 12, "n": 28}, **options).estimates["a"]
+    assert (a.lower, a.upper) == approx(stats.binom.ppf([0.025, 0.975], 40, 0.3) / 40, abs=3e-4)
+    assert a.se == approx((0.21 / 40) ** 0.5, rel=0.02)
+
+
+@pytest.mark.parametrize("resample", ["model", "trials"])
+def test_with_ample_counts_p_is_the_chi_square_one(resample):
+    options = {"bootstrap": 4000, "resample": resample}
+    fit = mpt.fit(TWO.restrict("a = b"), COUNTS, **options)
+    test = mpt.compare(fit, mpt.fit(TWO, COUNTS), **options)
+    assert fit.bootstrap.p == approx(fit.p_chi2, abs=0.02)
+    assert test.to_dict()["bootstrap"]["p"] == approx(fit.p_chi2, abs=0.02)
+
+
+def test_people_are_resampled_where_the_fit_allows_for_them():
+    hits = np.random.default_rng(0).integers(10, 90, 60)
+    fit = mpt.fit(
+        BINOMIAL, {"id": range(60), "y": hits, "n": 100 - hits}, tests="a = 0.47", bootstrap=4000
+    )
+    assert fit.bootstrap.resample == "people"
+    assert fit.bootstrap.se[0] == approx(stats.sem(hits / 100), rel=0.05)
+    assert fit.tests[0].verdict.bootstrap.p == approx(stats.ttest_1samp(hits, 47).pvalue, abs=0.03)
+    with pytest.raises(mpt.MptError, match="several people"):
+        mpt.fit(TWO, COUNTS, resample="people")
+
+
+def test_the_seed_decides_the_result():
+    one, again, other = (mpt.fit(TWO, COUNTS, bootstrap=200, seed=seed) for seed in (1, 1, 2))
+    assert one.to_json() == again.to_json() == pickle.loads(pickle.dumps(one)).to_json()
+    assert one.bootstrap.se[0] != other.bootstrap.se[0]
+
+
+def test_memory_does_not_grow_with_the_samples():
+    peaks = []
+    for samples in (20_000, 100_000):
+        tracemalloc.start()
+        mpt.fit(BINOMIAL, {"y": 12, "n": 28}, bootstrap=samples)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < peaks[0] + 300_000
+
+
+def test_failed_refits_are_counted_and_reported(monkeypatch):
+    def every_tenth_fails(*args, maximise=bootstrap.maximise, **options):
+        found = maximise(*args, **options)
+        return replace(found, converged=np.arange(len(found.g2)) % 10 > 0)
+
+    monkeypatch.setattr(bootstrap, "maximise", every_tenth_fails)
+    fit = mpt.fit(TWO, COUNTS, bootstrap=100)
+    assert fit.to_dict()["bootstrap"]["failed"] == 10
+    assert "10 bootstrap refits did not converge" in str(fit)
+
+
+def test_progress_runs_forward_and_can_cancel():
+    shares = []
+    options = {"bootstrap": 25_000, "tests": "a = b"}
+    mpt.fit(TWO, COUNTS, progress=lambda done, total: shares.append(done / total), **options)
+    assert shares == sorted(shares)
+    assert (shares[-1], len(set(shares)) > 5) == (1, True)
+
+    def cancel(done, total):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        mpt.fit(TWO, COUNTS, progress=cancel, **options)

@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from pytest import approx
+from scipy.optimize import brentq
+from scipy.special import xlogy
+from scipy.stats import chi2
+
+import mpt_core as mpt
+
+BINOMIAL = mpt.parse_model("t y a\nt n 1-a")
+TWO = mpt.parse_model("s ya a\ns na 1-a\nt yb b\nt nb 1-b")
+
+
+@pytest.mark.parametrize("level", [0.5, 0.9, 0.999])
+@pytest.mark.parametrize("trials", [1, 12, 10**7])
+def test_profile_limits_of_binomials_solve_the_likelihood_equation(trials, level):
+    hits = np.unique(np.round(np.array([0, 1 / trials, 0.3, 0.5, 1]) * trials))
+    fits = mpt.fit_each(BINOMIAL, {"y": hits, "n": trials - hits}, level=level)
+    for k, fit in zip(hits, fits, strict=True):
+
+        def gap(a, k=k):
+            rise = xlogy(k, k / trials / a) + xlogy(trials - k, (1 - k / trials) / (1 - a))
+            return 2 * rise - chi2.ppf(level, 1)
+
+        inside = np.clip(k / trials, 1e-14, 1 - 1e-14)
+        lower = brentq(gap, 1e-15, inside, xtol=1e-15) if k else 0
+        upper = brentq(gap, inside, 1 - 1e-15, xtol=1e-15) if k < trials else 1
+        found = fit.estimates["a"]
+        assert (found.lower, found.upper) == approx((lower, upper), abs=1e-3 * (upper - lower))
+
+
+@pytest.mark.parametrize("restriction", ["a < b", "a = s*b", "a = b", "a < 0.62"])
+def test_fixing_a_parameter_at_its_limit_costs_the_critical_value(restriction):
+    counts = {"ya": 30, "na": 20, "yb": 33, "nb": 17}
+    fit = mpt.fit(TWO.restrict(restriction), counts)
+    # A product allows just what the order does, and the order can be fixed further.
+    same = TWO.restrict("a < b" if "s" in restriction else restriction)
+    for name in "ab":
+        for limit in (fit.estimates[name].lower, fit.estimates[name].upper):
+            if limit != 0.62:
+                held = mpt.fit(same.restrict(f"{name} = {limit}"), counts, bootstrap=0)
+                assert held.g2 - fit.g2 == approx(3.8415, abs=2e-3)
+
+
+def test_wald_intervals_stay_within_the_bounds():
+    a = mpt.fit(BINOMIAL, {"y": 9, "n": 1}, intervals="wald").estimates["a"]
+    assert (a.lower, a.upper) == approx((0.9 - 1.959964 * 0.009**0.5, 1))
+
+
+@pytest.mark.parametrize("level", [0, 1, 95, float("nan")])
+def test_a_level_must_be_a_probability(level):
+    with pytest.raises(mpt.MptError, match="level"):
+        mpt.fit(BINOMIAL, {"y": 9, "n": 1}, level=level)
