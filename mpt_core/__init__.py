@@ -9,7 +9,14 @@ from mpt_core.formats.models import parse_model, read_model
 from mpt_core.formats.restrictions import read_restrictions
 from mpt_core.inference.fitting import fit, fit_each
 from mpt_core.inference.identifiability import check
+from mpt_core.inference.m3_fit import fit_m3
 from mpt_core.inference.nesting import compare
+from mpt_core.inference.power import power
+from mpt_core.inference.recovery import recover
+from mpt_core.inference.selection import select
+from mpt_core.inference.simulation import simulate
+from mpt_core.inference.span_plan import plan_span
+from mpt_core.inference.study import Study
 from mpt_core.model import Model
 from mpt_core.model.replicate import replicate
 
@@ -17,15 +24,22 @@ __all__ = [
     "Counts",
     "Model",
     "MptError",
+    "Study",
     "catalog",
     "check",
     "compare",
     "fit",
     "fit_bayes",
     "fit_each",
+    "fit_m3",
     "parse_model",
+    "plan_span",
+    "power",
     "read_counts",
     "read_model",
     "read_restrictions",
+    "recover",
     "replicate",
+    "select",
+    "simulate",
 ]

@@ -1,4 +1,4 @@
-"""M3 beside the span tree: the report of their fits, and of designs that tell them apart."""
+"""The report of M3's fit, beside the span tree's."""
 
 from __future__ import annotations
 
@@ -7,72 +7,63 @@ from dataclasses import astuple
 from typing import TYPE_CHECKING
 
 from mpt_core.checks import listed
-from mpt_core.inference.wording import setting, studies, verdicts
+from mpt_core.inference.wording import setting, verdicts
 from mpt_core.m3 import BACKGROUND
-from mpt_core.report import Block, Caution, Report, Style, Table, Text, counted, p_phrase
+from mpt_core.report import Block, Caution, Cell, Report, Style, Table, Text, p_phrase
 
 if TYPE_CHECKING:
     from mpt_core.inference.m3_fit import Contest, M3Fit, M3Fits
-    from mpt_core.inference.span_plan import SpanDesign, SpanPlan
 
-_FEW = 12
+_FEW, _MOST_ROWS = 12, 24
 _SLIGHT = 4  # a difference in AIC that is a likelihood ratio of about 7
 
 
 def report(found: M3Fits) -> Report:
     """The estimates, both models' fit, and what follows from it."""
-    name: dict[str, Style] = {"fit": "text"} if len(found) > 1 else {}
-    numbers: dict[str, Style] = dict.fromkeys(["estimate", "SE", "lower", "upper"], "precise")
-    estimates = [
-        (*[fit.label][: len(name)], parameter, *astuple(each))
-        for fit in found
-        for parameter, each in fit.estimates.items()
-    ]
-    criteria: dict[str, Style] = dict.fromkeys(
-        ["AIC", "BIC", "tree's G²", "tree's AIC"], "statistic"
+    how = (
+        f"Every candidate has activation b = {BACKGROUND}, list items add a, and the cued item "
+        f"adds c. Lower and upper are the limits of {100 * found.level:g}% profile-likelihood "
+        "intervals."
     )
-    fits = [
-        (
-            *[f.label][: len(name)],
-            f.response_sets,
-            f.g2,
-            f.df,
-            f.p,
-            f.aic,
-            f.bic,
-            f.tree_g2,
-            f.tree_aic,
+    if any(fit.people for fit in found):
+        how += (
+            " They and the standard errors allow for differences between people (cluster-robust; "
+            "--pool gives the classic values)."
         )
-        for f in found
-    ]
-    robust = (
-        " They and the standard errors allow for differences between people (cluster-robust; "
-        "--pool gives the classic values)."
-    ) * any(fit.people for fit in found)
-    blocks = [
-        setting.data(found.data),
-        Table("Estimates", {**name, "parameter": "text", **numbers, "note": "text"}, estimates, 40),
-        Text(
-            f"Every candidate has activation b = {BACKGROUND}, list items add a, and the cued item "
-            f"adds c. Lower and upper are the limits of {100 * found.level:g}% profile-likelihood "
-            f"intervals.{robust}"
-        ),
-        Table(
-            "M3 and the tree",
-            {**name, "sets": "count", "G²": "statistic", "df": "count", "p": "p", **criteria},
-            fits,
-            20,
-        ),
-        *_comparison(found),
-    ]
+    blocks: list[Block] = [setting.data(found.data), _estimates(found), Text(how), _fits(found)]
     if any(fit.df and fit.p is None for fit in found):
-        blocks.append(
-            Text(
-                "There is no p where χ² would mislead: for summed people, small counts or an estimate on a bound."
-            )
-        )
+        cases = "summed people, small counts or an estimate on a bound"
+        blocks.append(Text(f"There is no p where χ² would mislead: for {cases}."))
     source = f" to {found.data.source}" if found.data.source else ""
-    return Report(f"M3, simple choice rule: fit{source}", [*blocks, Text(verdicts.VALIDITY)])
+    return Report(
+        f"M3, simple choice rule: fit{source}",
+        [*blocks, *_comparison(found), Text(verdicts.VALIDITY)],
+    )
+
+
+def _labelled(
+    title: str, columns: dict[str, Style], rows: list[tuple[Cell, ...]], several: bool
+) -> Table:
+    """A table whose rows start with the fit's label, which a lone fit does without."""
+    if several:
+        return Table(title, {"fit": "text", **columns}, rows, most=_MOST_ROWS)
+    return Table(title, columns, [row[1:] for row in rows])
+
+
+def _estimates(found: M3Fits) -> Table:
+    numbers: dict[str, Style] = dict.fromkeys(["estimate", "SE", "lower", "upper"], "precise")
+    rows = [(fit.label, name, *astuple(e)) for fit in found for name, e in fit.estimates.items()]
+    columns: dict[str, Style] = {"parameter": "text", **numbers, "note": "text"}
+    return _labelled("Estimates", columns, rows, len(found) > 1)
+
+
+def _fits(found: M3Fits) -> Table:
+    columns: dict[str, Style] = {"sets": "count", "G²": "statistic", "df": "count", "p": "p"}
+    for name in ("AIC", "BIC", "tree's G²", "tree's AIC"):
+        columns[name] = "statistic"
+    keys = "label", "response_sets", "g2", "df", "p", "aic", "bic", "tree_g2", "tree_aic"
+    rows = [tuple(getattr(fit, key) for key in keys) for fit in found]
+    return _labelled("M3 and the tree", columns, rows, len(found) > 1)
 
 
 def _comparison(found: M3Fits) -> Iterator[Block]:
@@ -121,81 +112,3 @@ def _contest(contest: Contest) -> str:
         f"the tree for {contest.tree_wins:,}, with G² summing to {contest.m3_g2:.2f} and "
         f"{contest.tree_g2:.2f}. {outcome}{test}."
     )
-
-
-def plan_report(plan: SpanPlan) -> Report:
-    """The best design in words, the ranking, and the check by simulation."""
-    values = {name: f"{name} = {value:.3g}" for name, value in plan.parameters.items()}
-    rows = {str(rank + 1): design for rank, design in enumerate(plan.designs)}
-    rows |= {"yours": plan.own} if plan.own else {}
-    blocks: list[Block] = [
-        Text(
-            f"Either the tree is true, with {values['Pi']} and {values['Pb']}, or M3, with "
-            f"{values['a']} and {values['c']}. They predict the same with {_set(plan.matched_at)}. "
-            f"The aim is power {plan.goal.target:g} to reject the wrong one by its G² at "
-            f"α = {plan.goal.alpha:g}."
-        ),
-        Text(
-            f"The best of {counted(plan.compared, 'pair')} of response sets {_needs(plan.designs[0])}"
-        ),
-        *([Text(f"Your design {_needs(plan.own)}")] if plan.own else []),
-        Table(
-            "Trials needed in each response set",
-            {"design": "text", "other items + lures": "text", "df": "count"}
-            | dict.fromkeys(["if the tree is true", "if M3 is", "either way"], "count"),
-            [
-                (
-                    name,
-                    ", ".join(f"{o} + {n}" for o, n in design.sets),
-                    design.df,
-                    *(each.trials for each in design.outcomes.values()),
-                    design.trials,
-                )
-                for name, design in rows.items()
-            ],
-        ),
-        *_check(rows, plan.seed),
-        Text(
-            "The trials are one person's, or those of people who are alike. Both models are taken "
-            "to keep their parameters when the response set changes."
-        ),
-    ]
-    return Report("Telling the span tree from M3", blocks)
-
-
-def _set(counts: tuple[int, int]) -> str:
-    return f"{counted(counts[0], 'other list item')} and {counted(counts[1], 'lure')}"
-
-
-def _needs(design: SpanDesign) -> str:
-    if design.trials is None:
-        why = ": one response set never can" if len(design.sets) == 1 else ""
-        return f"cannot tell the models apart{why}."
-    sets = f": {'; and '.join(map(_set, design.sets))}" if len(design.sets) == 2 else ""
-    return f"needs {counted(design.trials, 'trial')} in each set{sets}."
-
-
-def _check(designs: dict[str, SpanDesign], seed: int) -> Iterator[Block]:
-    checked = [
-        (name, model, each.rejected, each.preferred)
-        for name, design in designs.items()
-        for model, each in design.outcomes.items()
-        if each.rejected and each.preferred
-    ]
-    if not checked:
-        return
-    yield Table(
-        "Check by simulation, with the trials needed either way",
-        {"design": "text", "true model": "text"}
-        | dict.fromkeys(["wrong one rejected", "true one fits better"], "percent"),
-        [
-            (name, model, rejected.value, preferred.value)
-            for name, model, rejected, preferred in checked
-        ],
-    )
-    rates = [rate for *_, rejected, preferred in checked for rate in (rejected, preferred)]
-    yield Text(
-        f"Each row rests on {rates[0].samples:,} simulated studies (seed {seed}), with Monte Carlo "
-        f"standard errors of at most {max(rate.error for rate in rates):.1%}."
-    )
-    yield from studies.failures(sum(rate.failed for rate in rates[::2]))

@@ -12,9 +12,8 @@ from mpt_core.inference.wording import studies
 from mpt_core.report import Block, Caution, Report, Style, Table, Text, counted
 
 if TYPE_CHECKING:
-    from mpt_core.inference.power import Power
-
-CURVE = "Power curve"
+    from mpt_core.inference.power import Needed, Power
+    from mpt_core.inference.study import Study
 
 _SLIGHT = 0.005
 _NOTABLE = 0.02
@@ -46,12 +45,6 @@ def _power(found: Power) -> Iterator[Block]:
             f"Power is {found.power:.3f} at {level}, by the noncentral χ² distribution with "
             f"{found.df} df and noncentrality {found.noncentrality:.2f}.{check}"
         )
-        if rate and found.power - rate.value > max(2 * rate.error, _NOTABLE):
-            yield Caution(
-                "The simulated power is lower. The formula holds for large samples and for "
-                "`mpt fit --pool`, while the default test spends some power on allowing for "
-                "differences between people. To plan for it, give an SD between people."
-            )
     if not found.noncentrality:
         yield Caution(
             f"The true values meet {found.test}, so this is the rate of false alarms. For power, "
@@ -64,15 +57,29 @@ def _needed(found: Power) -> Iterator[Block]:
     if needed is None:
         yield Caution(f"{goal} is out of reach: it takes a larger study than can be simulated.")
         return
-    about = "about " if found.reason else ""
+    yield Text(f"{goal} takes {'about ' * bool(found.reason)}{_size(study, needed)}.")
+    if (checked := found.needed_in_simulation) and checked.total > needed.total * (1 + _NOTABLE):
+        cause = (
+            "That holds for `mpt fit --pool`. The default test spends some power on allowing for "
+            "differences between people, even if there are none"
+            if checked.trials is None
+            else "The formula is rough for so few trials"
+        )
+        yield Text(f"{cause}: in simulation it takes about {_size(study, checked)}.")
+    if study.people > 1 and not study.variation:
+        yield Caution(
+            "This takes everyone to have the same parameters. People who differ need a larger "
+            "study: give their SD with --sd."
+        )
+
+
+def _size(study: Study, needed: Needed) -> str:
     ways = [f"{studies.people(study, needed.people)} with the planned trials"]
     if needed.trials and study.people * study.groups == 1:
         ways = [studies.trials(study, needed.trials)] + ways * (needed.people > 1)
     elif needed.trials:
         ways.append(f"the planned people with {studies.trials(study, needed.trials)}")
-    yield Text(
-        f"{goal} takes {about}{counted(needed.total, 'trial')} in all: {', or '.join(ways)}."
-    )
+    return f"{counted(needed.total, 'trial')} in all: {', or '.join(ways)}"
 
 
 def _split(found: Power) -> Iterator[Block]:
@@ -96,32 +103,26 @@ def _split(found: Power) -> Iterator[Block]:
 
 
 def _curve(found: Power) -> Table:
-    """The simulated sizes, or some points on the formula's curve."""
-    study = found.study
-    curve = found.points if found.reason else found.curve
-    if curve is None:
-        totals, powers = np.array([float(study.total)]), np.array([found.power])
-    elif found.reason:
-        totals, powers = curve.trials, curve.power
+    """The sizes that were simulated, or some points on the formula's curve."""
+    study, points = found.study, found.points
+    if points and (found.reason or not found.needed or len(points.trials) > 1):
+        totals = points.trials
     else:
         unit = study.total / study.people if study.people > 1 else 1
         sizes = np.linspace(0, 2, _CURVE_ROWS + 1)[1:] * (found.needed.total if found.needed else 0)
-        totals = np.unique([*np.ceil(sizes / unit) * unit, study.total])
-        powers = found.goal.power(found.noncentrality * totals / study.total, found.df)
-    columns: list[tuple[str, Style, list[float]]] = [
-        ("trials in all", "count", totals.tolist()),
-        ("power", "probability", powers.tolist()),
-    ]
+        totals, points = np.union1d(np.ceil(sizes[sizes > 0] / unit) * unit, study.total), None
+    columns: list[tuple[str, Style, list[float]]] = [("trials in all", "count", totals.tolist())]
     people = totals * study.people / study.total
     if study.people > 1 and np.allclose(people, people.round()):
-        columns.insert(
-            0,
-            (
-                "people per condition" if study.conditions else "people",
-                "count",
-                people.round().tolist(),
-            ),
-        )
-    if found.reason and curve:
-        columns.append(("±", "probability", curve.error.tolist()))
-    return Table.of(CURVE, *columns)
+        heading = "people per condition" if study.conditions else "people"
+        columns.insert(0, (heading, "count", people.round().tolist()))
+    if not found.reason:
+        exact = found.goal.power(found.noncentrality * totals / study.total, found.df)
+        columns.append(("by formula", "probability", exact.tolist()))
+    elif found.curve:
+        smooth = np.interp(totals, found.curve.trials, found.curve.power)
+        columns.append(("smoothed", "probability", smooth.tolist()))
+    if points:
+        columns.append(("simulated", "probability", points.power.tolist()))
+        columns.append(("±", "probability", points.error.tolist()))
+    return Table.of("Power curve", *columns)

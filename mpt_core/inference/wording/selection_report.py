@@ -10,7 +10,7 @@ import numpy as np
 
 from mpt_core.checks import listed
 from mpt_core.inference.significance import inequalities
-from mpt_core.inference.wording import verdicts
+from mpt_core.inference.wording import setting, verdicts
 from mpt_core.inference.wording.one_fit import CRITERIA
 from mpt_core.report import Block, Caution, Cell, Report, Style, Table, Text, counted
 
@@ -29,6 +29,7 @@ def report(found: Selection) -> Report:
         ("df", "count", [each.df for each in found.candidates]),
     ]
     blocks = [
+        *_setting(found),
         *_outcome(found, classic),
         _table("Models", found, classic, fit),
         *_dispersion(found),
@@ -37,6 +38,16 @@ def report(found: Selection) -> Report:
         *_notes(found),
     ]
     return Report("Model comparison", blocks)
+
+
+def _setting(found: Selection) -> Iterator[Block]:
+    batches = [analysis.batch for analysis in found.analyses.values()]
+    yield setting.data(batches[0].data)
+    restrictions = [[*map(str, batch.model.restrictions)] for batch in batches]
+    if common := [text for text in restrictions[0] if all(text in own for own in restrictions)]:
+        yield Text(f"Restrictions in every model: {'; '.join(common)}.")
+    remarks = (remark for batch in batches for remark in batch.model.notes.remarks)
+    yield from map(Caution, dict.fromkeys([*remarks, *batches[0].absences]))
 
 
 def _table(
@@ -60,7 +71,8 @@ def _preferences(found: Selection, criteria: list[str]) -> str:
     return " ".join(sentences)
 
 
-def _outcome(found: Selection, classic: list[str]) -> Iterator[Block]:
+def _outcome(found: Selection, criteria: list[str]) -> Iterator[Block]:
+    classic = [name for name in criteria if name != "FIA" or found.fia_trusted]
     sets = f" in {len(found.labels):,} separate fits" if len(found.labels) > 1 else ""
     data = (
         f"{len(found.analyses)} models of the same {counted(found.trials.sum(), 'response')}{sets}."
@@ -114,8 +126,8 @@ def _cautions(found: Selection) -> Iterator[str]:
     if vague := [name for name, each in analyses if each.solved.unidentified.any()]:
         without = " FIA needs an identified model." if found.penalties is not None else ""
         yield f"Not identified: {listed(vague)}. AIC and BIC count the rank.{without}"
-    least = found.least_trials_each
-    if least is not None and (few := int((found.trials <= least).sum())):
+    if (least := found.least_trials_each) is not None and not found.fia_trusted:
+        few = int((found.trials <= least).sum())
         where = f"{few:,} of the fits have" if len(least) > 1 else "these data have"
         yield (
             f"Do not rely on FIA: it needs more than {least.max():,.0f} responses to rank these "
@@ -137,7 +149,7 @@ def _notes(found: Selection) -> Iterator[Block]:
             sentences.append(
                 "The models have equal k, so it ranks their complexity alike at any n."
             )
-        elif found.trials.min() > least:
+        elif found.fia_trusted:
             sentences.append(
                 f"It can be trusted with more than {counted(least, 'response')} in a fit (Heck, "
                 "Moshagen & Erdfelder, 2014), as here."

@@ -1,0 +1,144 @@
+"""`mpt select`, `mpt m3` and `mpt plan-span`: which model is better, and how to find out."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import mpt_core as mpt
+from mpt_explorer.cli import options
+from mpt_explorer.cli import study_options as planned
+from mpt_explorer.cli.console import progress_bar, show
+
+
+def select(
+    data: options.DataArgument,
+    models: Annotated[
+        list[str], Argument(metavar="MODEL...", help="Model files, or names in the catalog.")
+    ],
+    variant: Annotated[
+        list[str] | None,
+        Option(
+            metavar="R",
+            help='A restriction that makes a further model. Join several with ";". Repeatable.',
+        ),
+    ] = None,
+    restrict: options.Restrict = None,
+    restrictions: options.RestrictionsFile = None,
+    covariates: options.Covariates = None,
+    pool: options.Pool = False,
+    each: options.Each = False,
+    by: options.By = None,
+    across: options.Across = None,
+    share: options.Share = None,
+    merge: options.Merge = None,
+    fia: Annotated[bool, Option(help="FIA takes the longest to compute.")] = True,
+    seed: options.Seed = 0,
+    as_json: options.AsJson = False,
+    csv: options.CsvFile = None,
+) -> None:
+    """Compare models, or restricted variants of one, by AIC, BIC and FIA.
+
+    Example: mpt select recall.csv pair_clustering --variant "u = a" --variant "u < a"
+    """
+    stems = [Path(source).stem for source in models]
+    names = stems if len(set(stems)) == len(stems) else models
+    loaded = [options.load_model(source, restrict, restrictions) for source in models]
+    with progress_bar("Comparing") as progress:
+        found = mpt.select(
+            dict(zip(names, loaded, strict=True)),
+            data,
+            variants=variant or (),
+            each=each,
+            by=by or (),
+            pool=pool,
+            across=across,
+            share=share or (),
+            merge=merge or (),
+            covariates=options.assignments(covariates),
+            fia=fia,
+            seed=seed,
+            progress=progress,
+        )
+    show(found, as_json, csv)
+
+
+def m3(
+    data: options.DataArgument,
+    covariates: options.Covariates = None,
+    pool: options.Pool = False,
+    each: options.Each = False,
+    by: options.By = None,
+    merge: options.Merge = None,
+    level: options.Level = 0.95,
+    as_json: options.AsJson = False,
+    csv: options.CsvFile = None,
+) -> None:
+    """Fit M3's simple choice rule to span data, and compare it with the span tree.
+
+    The data need the counts corr, other and npl, and each row's n_other and n_npl.
+    """
+    counts = mpt.read_counts(
+        data, mpt.catalog.model("span"), covariates=options.assignments(covariates)
+    )
+    with progress_bar("Fitting") as progress:
+        found = mpt.fit_m3(
+            counts,
+            by=by or (),
+            each=each,
+            pool=pool,
+            merge=merge or (),
+            level=level,
+            progress=progress,
+        )
+    show(found, as_json, csv)
+
+
+def plan_span(
+    pi: Annotated[float, Option("--Pi", "--pi", metavar="P", help="The tree's item memory.")] = 0.5,
+    pb: Annotated[float, Option("--Pb", "--pb", metavar="P", help="Its binding memory.")] = 0.5,
+    measured_with: Annotated[
+        str,
+        Option(
+            metavar="OTHERS+LURES",
+            help="The response set in which Pi and Pb were found. M3 is matched to the tree there.",
+        ),
+    ] = "4+5",
+    set_size: Annotated[int, Option(metavar="N", help="The items in a list.")] = 6,
+    most_lures: Annotated[int, Option(metavar="N", help="The most lures you could show.")] = 12,
+    design: Annotated[
+        str, Option(metavar="SETS", help='Also check your own response sets: "1+2, 4+10".')
+    ] = "",
+    alpha: planned.Alpha = 0.05,
+    target: planned.Target = 0.8,
+    samples: planned.Samples = 1000,
+    seed: options.Seed = 0,
+    as_json: options.AsJson = False,
+    csv: options.CsvFile = None,
+) -> None:
+    """Find the response sets, and the trials, that tell the span tree from M3."""
+    n_other, n_npl = _response_set(measured_with)
+    with progress_bar("Ranking designs") as progress:
+        found = mpt.plan_span(
+            *(pi, pb),
+            n_other=n_other,
+            n_npl=n_npl,
+            set_size=set_size,
+            most_lures=most_lures,
+            sets=[_response_set(text) for text in design.split(",") if text.strip()],
+            alpha=alpha,
+            target=target,
+            samples=samples,
+            seed=seed,
+            progress=progress,
+        )
+    show(found, as_json, csv)
+
+
+def _response_set(text: str) -> tuple[int, int]:
+    if not (counts := re.fullmatch(r"\s*(\d{1,6})\s*\+\s*(\d{1,6})\s*", text)):
+        raise mpt.MptError(
+            f'Write a response set as other list items + lures, such as 4+5, not "{text.strip()}".'
+        )
+    return int(counts[1]), int(counts[2])

@@ -1,0 +1,117 @@
+"""`mpt simulate`, `mpt recover` and `mpt power`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+import mpt_core as mpt
+from mpt_explorer.cli import options
+from mpt_explorer.cli import study_options as planned
+from mpt_explorer.cli.console import progress_bar, save, show
+
+
+def simulate(
+    model: options.ModelArgument,
+    trials: planned.Trials,
+    values: planned.Values = None,
+    people: planned.People = 1,
+    sd: planned.Sds = None,
+    covariates: planned.Settings = None,
+    conditions: planned.Conditions = None,
+    share: planned.Share = None,
+    restrict: options.Restrict = None,
+    restrictions: options.RestrictionsFile = None,
+    sets: Annotated[int, Option(metavar="N", help="How many data sets to simulate.")] = 1,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", metavar="FILE", help="Save the CSV here, instead of printing it."),
+    ] = None,
+    seed: options.Seed = 0,
+    as_json: options.AsJson = False,
+) -> None:
+    """Simulate data from a model, as a CSV file that `mpt fit` reads.
+
+    Example: mpt simulate 1htm --set "Do=0.6, g=0.4" --trials 50 --people 20 -o simulated.csv
+    """
+    study = planned.load_study(
+        model, restrict, restrictions, values, trials, people, sd, covariates, conditions, share
+    )
+    with progress_bar("Simulating") as progress:
+        simulated = mpt.simulate(study, sets=sets, seed=seed, progress=progress)
+    if output is not None:
+        save(output, simulated.to_csv(), encoding="utf-8-sig")
+    if output is not None or as_json:
+        show(simulated, as_json)
+    else:
+        print(simulated.to_csv(), end="")
+
+
+def recover(
+    model: options.ModelArgument,
+    trials: planned.Trials,
+    values: planned.Values = None,
+    people: planned.People = 1,
+    sd: planned.Sds = None,
+    covariates: planned.Settings = None,
+    conditions: planned.Conditions = None,
+    share: planned.Share = None,
+    restrict: options.Restrict = None,
+    restrictions: options.RestrictionsFile = None,
+    samples: planned.Samples = 1000,
+    intervals: Annotated[
+        Literal["profile", "wald"], Option(metavar="KIND", help="profile, or the quicker wald.")
+    ] = "profile",
+    level: options.Level = 0.95,
+    seed: options.Seed = 0,
+    as_json: options.AsJson = False,
+    csv: options.CsvFile = None,
+) -> None:
+    """See how well a planned study recovers the parameters: bias, RMSE and coverage.
+
+    Example: mpt recover 1htm --set "Do=0.6, g=0.4" --trials 50
+    """
+    study = planned.load_study(
+        model, restrict, restrictions, values, trials, people, sd, covariates, conditions, share
+    )
+    with progress_bar("Fitting simulated studies") as progress:
+        found = mpt.recover(
+            study, samples=samples, level=level, intervals=intervals, seed=seed, progress=progress
+        )
+    show(found, as_json, csv)
+
+
+def power(
+    model: options.ModelArgument,
+    test: Annotated[
+        list[str],
+        Option(metavar="R", help='The null hypothesis, such as "u = a". Several make one test.'),
+    ],
+    trials: planned.Trials,
+    values: planned.Values = None,
+    people: planned.People = 1,
+    sd: planned.Sds = None,
+    covariates: planned.Settings = None,
+    conditions: planned.Conditions = None,
+    share: planned.Share = None,
+    restrict: options.Restrict = None,
+    restrictions: options.RestrictionsFile = None,
+    alpha: planned.Alpha = 0.05,
+    target: planned.Target = 0.8,
+    samples: planned.Samples = 1000,
+    seed: options.Seed = 0,
+    as_json: options.AsJson = False,
+    csv: options.CsvFile = None,
+) -> None:
+    """Find the power of a test, the people and trials it needs, and the best split of trials.
+
+    Example: mpt power pair_clustering --test "u = a" --set "c=.5, r=.5, u=.4, a=.6" --trials 200
+    """
+    study = planned.load_study(
+        model, restrict, restrictions, values, trials, people, sd, covariates, conditions, share
+    )
+    with progress_bar("Testing simulated studies") as progress:
+        found = mpt.power(
+            study, test, alpha=alpha, target=target, samples=samples, seed=seed, progress=progress
+        )
+    show(found, as_json, csv)

@@ -1,0 +1,270 @@
+"""The power of a test of restrictions, and the study that would have enough."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from mpt_core.checks import Floats, listed
+from mpt_core.engine import Design
+from mpt_core.errors import MptError
+from mpt_core.inference.analysis import nested_verdicts
+from mpt_core.inference.noncentral import Goal, best_split
+from mpt_core.inference.options import Names, Options, several
+from mpt_core.inference.people import FEWEST_PEOPLE
+from mpt_core.inference.rejections import (
+    Experiment,
+    Point,
+    Rate,
+    Trend,
+    grows_by_people,
+    resized,
+    scaled_trials,
+)
+from mpt_core.inference.significance import inequalities
+from mpt_core.inference.solved import Solved, solve
+from mpt_core.inference.stages import part
+from mpt_core.inference.study import Study, checked_samples, generator
+from mpt_core.inference.wording import power_report, studies
+from mpt_core.progress import Progress, silent
+from mpt_core.report import Report, Result
+
+FEWEST_SAMPLES = 100
+
+_MANY_TRIALS = 1e6  # with as many, a fit to expected counts shows even a slight misfit
+_NO_MISFIT = 1e-4
+
+
+@dataclass(frozen=True)
+class Needed:
+    """The least study that has the target power."""
+
+    people: int
+    """In each condition, if each does the planned trials."""
+    trials: Mapping[str, int] | None
+    """Per person and tree, with the planned people. None where only more people were tried."""
+    total: int
+    """The trials in all."""
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    """Power by the size of the study."""
+
+    people: Floats
+    """In each condition, if each does the planned trials."""
+    trials: Floats
+    """In all."""
+    power: Floats
+    error: Floats
+    """Monte Carlo standard errors; 0 along a line."""
+
+
+@dataclass(frozen=True)
+class Split:
+    """The best way to share a person's trials between the trees."""
+
+    trials: Mapping[str, int]
+    power: float
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Power(Result):
+    """The chance that a study rejects a null hypothesis."""
+
+    study: Study
+    test: str
+    goal: Goal
+    seed: int
+    power: float
+    reason: str
+    """Why the noncentral χ² formula would mislead here; empty if it is sound."""
+    noncentrality: float
+    """For people who are alike. It is 0 if the true values meet the null."""
+    df: int
+    simulated: Rate | None
+    """How often the default test rejected in simulations of the planned study."""
+    needed: Needed | None
+    """None if no study within reach has the target power."""
+    needed_in_simulation: Needed | None
+    """The same for the default test, wherever that may need more than the formula says."""
+    curve: Curve | None
+    """A smooth line. None if the null is true, or no simulated study came near the target."""
+    points: Curve | None
+    """The sizes that were simulated."""
+    split: Split | None
+    failed: int
+    """Simulated studies, of any size, with a fit that did not converge."""
+
+    @property
+    def method(self) -> Literal["noncentral chi-square", "simulation"]:
+        """Where `power` comes from."""
+        return "simulation" if self.reason else "noncentral chi-square"
+
+    @property
+    def error(self) -> float:
+        """The Monte Carlo standard error of `power`."""
+        return self.simulated.error if self.reason and self.simulated else 0.0
+
+    def report(self) -> Report:
+        """The power in words and tables."""
+        return power_report.report(self)
+
+    def summary(self) -> dict[str, Any]:
+        """The numbers under their JSON keys."""
+        plain = "test power error method reason noncentrality df failed seed"
+        names = "needed", "needed_in_simulation", "split", "curve", "points"
+        parts = {key: getattr(self, key) for key in names}
+        return {
+            **{key: getattr(self, key) for key in plain.split()},
+            **asdict(self.goal),
+            "simulated": self.simulated and self.simulated.summary(),
+            **{key: value and asdict(value) for key, value in parts.items()},
+            "study": studies.summary(self.study),
+        }
+
+
+def power(
+    study: Study,
+    test: Names,
+    *,
+    alpha: float = 0.05,
+    target: float = 0.8,
+    samples: int = 1000,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Power:
+    """The power of the ΔG² test of the restrictions `test`, all at once, if the study is true.
+
+    It comes from the noncentral χ² distribution where that is sound, and is then checked on
+    `samples` simulated studies, which may be 0. Elsewhere it comes from the simulation.
+    """
+    goal, random = Goal(alpha, target), generator(seed)
+    samples = checked_samples(samples, FEWEST_SAMPLES if samples else 0)
+    text = "; ".join(restriction.strip() for restriction in several(test))
+    null = Design(study.fitted.restrict(text), study.design.covariates)
+    noncentrality, df, reason = _asymptotics(study, null)
+    if reason and not samples:
+        raise MptError(f"This power needs simulated samples, as {reason}.")
+    if study.variation and not grows_by_people(study):
+        raise MptError(f"A test can allow for people who differ from {FEWEST_PEOPLE} people on.")
+    experiment = Experiment(null, goal, samples, random)
+    points = [experiment.run(study, part(progress, 0, 0.25))] if samples else []
+    simulated = points[0].rate if points else None
+    found = simulated.value if reason and simulated else float(goal.power(noncentrality, df))
+
+    needed = needed_in_simulation = curve = split = None
+    failed = 0
+    if noncentrality:
+        # Without a formula, this is a first guess, for which a bound counts as one df.
+        enough = study.total * float(goal.noncentrality(max(df, 1))) / noncentrality
+        if points and (reason or _in_doubt(study, null, enough)):
+            points = experiment.search(points[0], enough or study.total, part(progress, 0.25, 0.8))
+            needed_in_simulation, curve = _from_trend(study, Trend.through(points, goal), target)
+            needed = needed_in_simulation
+        if not reason:
+            needed, sizes = _needed(study, enough), _sizes(study, enough)
+            curve = _curve(study, sizes, goal.power(noncentrality * sizes / study.total, df))
+        if np.count_nonzero([*study.tree_trials.values()]) > 1 and noncentrality < math.inf:
+            split, failed = _split(study, experiment, found, part(progress, 0.8, 1))
+    progress(1, 1)
+    return Power(
+        *(study, text, goal, int(seed), found, reason, noncentrality, df, simulated),
+        *(needed, needed_in_simulation, curve, _simulated_curve(study, points), split),
+        failed + sum(point.rate.failed for point in points),
+    )
+
+
+def _in_doubt(study: Study, null: Design, needed: float) -> bool:
+    """Whether the default test may need more than the formula says.
+
+    It spends power on allowing for differences between people, even where there are none, and
+    the study that is needed may be too small for the formula though the planned one is not.
+    """
+    return grows_by_people(study) or bool(_asymptotics(resized(study, needed), null)[2])
+
+
+def _from_trend(study: Study, trend: Trend, target: float) -> tuple[Needed | None, Curve | None]:
+    enough = max(trend.trials(target), resized(study, 0).total)
+    if resized(study, enough).total < enough * (1 - 1e-9):
+        return None, None
+    needed, sizes = _needed(study, enough), _sizes(study, enough)
+    if grows_by_people(study):  # more trials from the same people were not tried
+        needed = Needed(needed.people, None, needed.people * study.total // study.people)
+    return needed, _curve(study, sizes, trend.power(sizes))
+
+
+def _split(
+    study: Study, experiment: Experiment, planned: float, progress: Progress
+) -> tuple[Split, int]:
+    """The better of the planned split and the one of most noncentrality, and the failed fits."""
+    better = replace(study, trials=best_split(study, experiment.null, part(progress, 0, 0.1)))
+    chance, failed = planned, 0
+    if better.tree_trials != study.tree_trials:
+        noncentrality, df, reason = _asymptotics(better, experiment.null)
+        if not reason:
+            chance = float(experiment.goal.power(noncentrality, df))
+        elif experiment.samples:
+            rate = experiment.run(better, part(progress, 0.1, 1)).rate
+            chance, failed = rate.value, rate.failed
+    return Split((better if chance > planned else study).tree_trials, max(chance, planned)), failed
+
+
+def _asymptotics(study: Study, null: Design) -> tuple[float, int, str]:
+    """The noncentrality, the df, and why the two would not give the power, if they would not."""
+    scale = max(_MANY_TRIALS / study.total, 1)
+    counts = study.design.expected(study.x, study.allotted * np.reshape([1, scale], (2, 1, 1)))
+    general, restricted = solve(study.design, counts), solve(null, counts)
+    verdicts = nested_verdicts(restricted, general, {}, Options(bootstrap=0))
+    misfit, df = float(restricted.g2[1]), int(verdicts.df[0])
+    ordered = inequalities(null.model) > inequalities(study.fitted)
+    if df <= 0 and not ordered:
+        raise MptError(_untestable(general))
+    reasons = {
+        "people differ": bool(study.variation),
+        "the null rules out responses that can occur": math.isinf(misfit),
+        "the hypotheses hold an order or a bound": inequalities(null.model) > 0
+        or inequalities(study.fitted) > 0,
+        "the null lies on a bound": _on_a_bound(study.design, restricted),
+        "a true value lies on a bound": bool(general.face[1] < general.rank[1]),
+        "some expected counts are small": bool(verdicts.sparse[0]),
+    }
+    reason = next((words for words, holds in reasons.items() if holds), "")
+    return (misfit / scale if misfit > _NO_MISFIT else 0.0), df, reason
+
+
+def _on_a_bound(general: Design, null: Solved) -> bool:
+    """Whether the general model needs a bound to predict what the null does at its fit."""
+    if np.isinf(null.g2).any():
+        return True
+    mirror = solve(general, null.expected[1:])
+    return bool(mirror.face[0] < mirror.rank[0])
+
+
+def _untestable(general: Solved) -> str:
+    names = np.array(general.design.model.parameters)[general.unidentified[0]]
+    advice = f" This design does not identify {listed(names)}." if len(names) else ""
+    return f"The test takes nothing from what the model can predict, so it cannot reject.{advice}"
+
+
+def _needed(study: Study, total: float) -> Needed:
+    scale = max(total, 1) / study.total * (1 - 1e-12)
+    people, total = math.ceil(study.people * scale), math.ceil(study.total * scale)
+    return Needed(people, scaled_trials(study, scale), total)
+
+
+def _sizes(study: Study, needed: float) -> Floats:
+    """Totals of trials that span the planned study and the needed one, closest near the latter."""
+    near = np.linspace(0.05, 2.5, 50) * max(needed, 1)
+    return np.unique([*near, *np.linspace(near[-1], max(study.total, near[-1]), 10), study.total])
+
+
+def _curve(study: Study, trials: Floats, power: Floats, error: Floats | float = 0.0) -> Curve:
+    return Curve(trials * study.people / study.total, trials, power, error + np.zeros_like(power))
+
+
+def _simulated_curve(study: Study, points: list[Point]) -> Curve | None:
+    columns = [(point.study.total, point.rate.value, point.rate.error) for point in points]
+    return _curve(study, *np.array(columns).T) if points else None

@@ -1,0 +1,176 @@
+"""Power by simulation: how often the default test rejects, and at what size it does so enough."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mpt_core import limits
+from mpt_core.checks import Floats
+from mpt_core.engine import Design
+from mpt_core.inference.analysis import nested_verdicts
+from mpt_core.inference.noncentral import Goal
+from mpt_core.inference.options import Options
+from mpt_core.inference.people import FEWEST_PEOPLE
+from mpt_core.inference.solved import solve
+from mpt_core.inference.stages import part
+from mpt_core.inference.study import Study
+from mpt_core.progress import Progress
+
+MOST_PEOPLE = 2000
+"""The search for a sample size simulates no more people in a condition, unless more are planned."""
+
+_LONGEST_STEP = 8
+_ANCHOR = 10  # as many imagined studies of no size steady the first fits of the curve
+
+
+@dataclass(frozen=True)
+class Rate:
+    """How often something happened in simulated studies."""
+
+    hits: int
+    samples: int
+    failed: int = 0
+    """Studies with a fit that did not converge. They count, with the best values reached."""
+
+    @property
+    def value(self) -> float:
+        """The share of the studies."""
+        return self.hits / self.samples
+
+    @property
+    def error(self) -> float:
+        """Its Monte Carlo standard error, which is above 0 even where all studies agree."""
+        share = (self.hits + 0.5) / (self.samples + 1)
+        return math.sqrt(share * (1 - share) / self.samples)
+
+    def summary(self) -> dict[str, float]:
+        """The numbers under their JSON keys."""
+        return {key: getattr(self, key) for key in ("value", "error", "samples", "failed")}
+
+
+@dataclass(frozen=True, eq=False)
+class Point:
+    """The simulated power of a study."""
+
+    study: Study
+    rate: Rate
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """A test, to be run on so many simulated studies."""
+
+    null: Design
+    goal: Goal
+    samples: int
+    random: np.random.Generator
+
+    def run(self, study: Study, progress: Progress, share: float = 1) -> Point:
+        """Test the null as `fit` does, in this share of the samples."""
+        samples, alpha, hits, failed = math.ceil(share * self.samples), self.goal.alpha, 0, 0
+        # Where the test is a bootstrap, a short one keeps its level and gives away little power.
+        refits = min(round(10 / alpha) - 1, Options().default_samples)
+        for block, counts, people in study.samples(samples, self.random):
+            stage = part(progress, block.start, block.stop, samples)
+            general = solve(study.design, counts, progress=part(stage, 0, 0.2))
+            null = solve(self.null, counts, progress=part(stage, 0.2, 0.4))
+            options = Options(seed=int(self.random.integers(2**32)), default_samples=refits)
+            p = nested_verdicts(null, general, people, options, part(stage, 0.4, 1)).p
+            hits += int((p <= alpha * (1 + 1e-9)).sum())
+            failed += int((~(general.converged & null.converged)).sum())
+        return Point(study, Rate(hits, samples, failed))
+
+    def search(self, planned: Point, guess: float, progress: Progress) -> list[Point]:
+        """Simulate sizes along the power curve, starting from a guess at the trials needed.
+
+        Each size is chosen by the trend so far. The last is near the target, with all samples.
+        """
+        target = self.goal.target
+        aims = [*((aim, 0.15) for aim in (target, target, 0.3, 0.55, 0.97, target)), (target, 1)]
+        ends = np.cumsum([0, *(share for _, share in aims)])
+        points = [planned]
+        for step, (aim, share) in enumerate(aims):
+            wanted = Trend.through(points, self.goal).trials(aim) if step else guess
+            largest = max(guess, *(point.study.total for point in points))
+            study = resized(planned.study, min(wanted, _LONGEST_STEP * largest))
+            points.append(
+                self.run(study, part(progress, ends[step], ends[step + 1], ends[-1]), share)
+            )
+            at_limit = resized(study, 2 * study.total).total == study.total
+            if at_limit and points[-1].rate.value + 3 * points[-1].rate.error < target:
+                break
+        return _merged(points)
+
+
+@dataclass(frozen=True)
+class Trend:
+    """Power whose probit is a straight line in the root of the number of trials."""
+
+    intercept: float
+    slope: float
+
+    @classmethod
+    def through(cls, points: Sequence[Point], goal: Goal) -> "Trend":
+        """The likeliest line. Points far from the target power count for less."""
+        from scipy.optimize import minimize
+        from scipy.special import log_ndtr, ndtri
+
+        roots = np.sqrt([0, *(point.study.total for point in points)])
+        shares = np.array([goal.alpha, *(point.rate.value for point in points)])
+        distances = ndtri(shares.clip(0.001, 0.999)) - ndtri(goal.target)
+        weights = np.array([0, *(point.rate.samples for point in points)]) / (1 + distances**4)
+        weights[0], unit = _ANCHOR, roots.max()
+
+        def misfit(line: Floats) -> float:
+            z = line[0] + line[1] * roots / unit
+            return -float(weights @ (shares * log_ndtr(z) + (1 - shares) * log_ndtr(-z)))
+
+        start = np.array([ndtri(goal.alpha), 1.0])
+        intercept, slope = minimize(misfit, start, bounds=[(-10, 10), (1e-6, None)]).x
+        return cls(float(intercept), float(slope / unit))
+
+    def power(self, trials: ArrayLike) -> Floats:
+        """The power with so many trials in all."""
+        from scipy.special import ndtr
+
+        return np.asarray(ndtr(self.intercept + self.slope * np.sqrt(trials)))
+
+    def trials(self, power: float) -> float:
+        """The trials in all that give this power."""
+        from scipy.special import ndtri
+
+        return max(float(ndtri(power) - self.intercept) / self.slope, 0) ** 2
+
+
+def grows_by_people(study: Study) -> bool:
+    """Whether a larger study has more people, and not more trials from each."""
+    return study.people >= FEWEST_PEOPLE
+
+
+def resized(study: Study, trials: float) -> Study:
+    """The study with at least so many trials in all, as far as it can be simulated."""
+    scale = trials / study.total * (1 - 1e-12)
+    if grows_by_people(study):
+        counts = study.groups * study.design.rows * len(study.fitted.categories)
+        most = max(min(MOST_PEOPLE, limits.SIMULATED_NUMBERS // counts), study.people)
+        return replace(study, people=min(max(math.ceil(study.people * scale), FEWEST_PEOPLE), most))
+    scale = min(max(scale, 1e-12), (limits.TRIALS - 1) / max(study.tree_trials.values()))
+    return replace(study, trials=scaled_trials(study, scale))
+
+
+def scaled_trials(study: Study, scale: float) -> dict[str, int]:
+    """A person's trials in each tree, multiplied and rounded up."""
+    return {tree: math.ceil(count * scale) for tree, count in study.tree_trials.items()}
+
+
+def _merged(points: Sequence[Point]) -> list[Point]:
+    """One point per size, from the smallest."""
+    merged = []
+    for total in sorted({point.study.total for point in points}):
+        alike = [point for point in points if point.study.total == total]
+        sums = np.sum([[p.rate.hits, p.rate.samples, p.rate.failed] for p in alike], axis=0)
+        merged.append(Point(alike[0].study, Rate(*sums.tolist())))
+    return merged

@@ -1,0 +1,233 @@
+"""Choose between models by AIC, BIC and FIA."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mpt_core.checks import Floats
+from mpt_core.errors import MptError
+from mpt_core.inference.analysis import Analysis, fia_penalties
+from mpt_core.inference.candidates import Contender, fitted_candidates
+from mpt_core.inference.options import Names, Options
+from mpt_core.inference.significance import number
+from mpt_core.inference.stages import part
+from mpt_core.inference.wording import selection_report
+from mpt_core.progress import Progress, silent
+from mpt_core.report import Report, Result
+
+_TIE = 1e-3
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """One model's numbers, summed over the data sets where there are several."""
+
+    name: str
+    rank: int
+    g2: float
+    df: int
+    aic: float
+    bic: float
+    fia: float | None
+    """G²/2 + the penalty. None if it was not asked for, or the model is not identified."""
+    fia_error: float | None
+    """Its Monte Carlo standard error."""
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Selection(Result):
+    """Several models of the same data, ranked by each criterion."""
+
+    analyses: Mapping[str, Analysis]
+    penalties: Floats | None
+    """FIA's penalty and its error: models by data sets by 2."""
+
+    @property
+    def labels(self) -> list[str]:
+        """The data sets that were fitted apart; one empty label if there is only one."""
+        return list(self._first.batch.labels)
+
+    @property
+    def trials(self) -> Floats:
+        """The responses in each data set."""
+        return self._first.measures.trials
+
+    @property
+    def _first(self) -> Analysis:
+        return next(iter(self.analyses.values()))
+
+    def _stacked(self, name: str) -> Floats:
+        return np.array([getattr(analysis.solved, name) for analysis in self.analyses.values()])
+
+    @cached_property
+    def dispersion(self) -> float | None:
+        """How many times the multinomial variance people add, if they were summed and differ."""
+        tests = [test for each in self._first.people.values() if (test := each.homogeneity())]
+        x2, df = sum(test.x2 for test in tests), sum(test.df for test in tests)
+        return x2 / df if any(test.p < 0.05 for test in tests) and x2 > df else None
+
+    @cached_property
+    def values(self) -> dict[str, Floats]:
+        """Each criterion, as models by data sets. The lower, the better."""
+        analyses, g2 = self.analyses.values(), self._stacked("g2")
+        found = {
+            "AIC": np.array([analysis.measures.aic for analysis in analyses]),
+            "BIC": np.array([analysis.measures.bic for analysis in analyses]),
+        }
+        if self.penalties is not None and not np.isnan(self.penalties.sum(axis=(1, 2))).all():
+            found["FIA"] = g2 / 2 + self.penalties[..., 0]
+        if self.dispersion:
+            found |= {
+                f"Q{name}": found[name] - g2 + g2 / self.dispersion for name in ("AIC", "BIC")
+            }
+        return found
+
+    @cached_property
+    def candidates(self) -> tuple[Candidate, ...]:
+        """The models in the order given."""
+        rank, g2, cells = (self._stacked(name).sum(axis=1) for name in ("rank", "g2", "cells"))
+        sums = {name: values.sum(axis=1) for name, values in self.values.items()}
+        # People with the same trials share one integral, so its errors add up.
+        none = np.full(len(g2), np.nan)
+        error = none if self.penalties is None else self.penalties[..., 1].sum(axis=1)
+        return tuple(
+            Candidate(
+                *(name, int(rank[at]), float(g2[at]), int(cells[at] - rank[at])),
+                *(float(sums["AIC"][at]), float(sums["BIC"][at])),
+                *(number(sums.get("FIA", none)[at]), number(error[at])),
+            )
+            for at, name in enumerate(self.analyses)
+        )
+
+    @cached_property
+    def weights(self) -> dict[str, Floats]:
+        """Each model's share of the evidence, by criterion. NaN for a model without a value."""
+        found = {}
+        for name, values in self.values.items():
+            # FIA is on the scale of the log-likelihood, and the others on twice that.
+            logs = -values.sum(axis=1) / (1 if name == "FIA" else 2)
+            with np.errstate(invalid="ignore"):
+                evidence = np.exp(logs - np.nanmax(logs))
+            found[name] = evidence / np.nansum(evidence)
+        return found
+
+    @cached_property
+    def best(self) -> dict[str, tuple[str, ...]]:
+        """The model that each criterion prefers, or all that it cannot tell from the best."""
+        return {
+            criterion: tuple(
+                np.array(list(self.analyses), object)[self._leaders(criterion, True)[:, 0]]
+            )
+            for criterion in self.values
+        }
+
+    @cached_property
+    def wins(self) -> dict[str, Floats]:
+        """Models by data sets: whether a model is the best there, or tied with it."""
+        return {criterion: self._leaders(criterion, False) * 1.0 for criterion in self.values}
+
+    def _leaders(self, criterion: str, summed: bool) -> np.ndarray:
+        values = self.values[criterion]
+        exact = criterion != "FIA" or self.penalties is None
+        errors = (
+            np.zeros_like(values) if exact or self.penalties is None else self.penalties[..., 1]
+        )
+        if summed:
+            values, errors = values.sum(1, keepdims=True), errors.sum(1, keepdims=True)
+        return np.asarray(values - 2 * errors <= np.fmin.reduce(values + 2 * errors) + _TIE)
+
+    @cached_property
+    def least_trials_each(self) -> Floats | None:
+        """For each data set, the trials from which FIA's order of complexity no longer changes.
+
+        This is N' of Heck, Moshagen & Erdfelder (2014): the largest number of trials at which
+        two of the models have the same penalty. It is 0 if no two differ in their rank.
+        """
+        if "FIA" not in self.values or self.penalties is None:
+            return None
+        penalty, rank = self.penalties[..., 0], self._stacked("rank")
+        more = rank[:, None] - rank
+        with np.errstate(over="ignore"):
+            crossings = self.trials * np.exp(2 * (penalty - penalty[:, None]) / np.maximum(more, 1))
+        return np.asarray(np.nanmax(np.where(more > 0, crossings, 0), axis=(0, 1)))
+
+    @property
+    def least_trials(self) -> float | None:
+        """The trials that a data set must exceed for FIA to be trusted; None without FIA."""
+        return None if self.least_trials_each is None else float(self.least_trials_each.max())
+
+    @property
+    def fia_trusted(self) -> bool:
+        """Whether there is a FIA, and every data set has enough trials for it."""
+        least = self.least_trials_each
+        return least is not None and bool((self.trials > least).all())
+
+    def report(self) -> Report:
+        """The comparison in words and tables."""
+        return selection_report.report(self)
+
+    def summary(self) -> dict[str, Any]:
+        """The numbers under their JSON keys."""
+        models = []
+        for at, candidate in enumerate(self.candidates):
+            entry = dict(vars(candidate))
+            for name, values in self.values.items():
+                entry[name.lower()] = values[at].sum()
+                entry[f"{name.lower()}_weight"] = self.weights[name][at]
+            if len(self.labels) > 1:
+                entry["each"] = {name.lower(): values[at] for name, values in self.values.items()}
+            models.append(entry)
+        return {
+            "models": models,
+            "best": {name.lower(): names for name, names in self.best.items()},
+            "trials": self.trials.sum(),
+            "least_trials": self.least_trials,
+            "fia_trusted": self.fia_trusted,
+            "dispersion": self.dispersion,
+            **({"labels": self.labels, "penalty": "per data set"} if len(self.labels) > 1 else {}),
+        }
+
+
+def select(
+    models: Contender | Sequence[Contender] | Mapping[str, Contender],
+    data: Any = None,
+    *,
+    variants: Names = (),
+    each: bool = False,
+    by: Names = (),
+    pool: bool = False,
+    across: str | None = None,
+    share: Names = (),
+    merge: Names = (),
+    covariates: Mapping[str, float] | None = None,
+    fia: bool = True,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Selection:
+    """Compare models of the same data, or finished fits to them, by AIC, BIC and FIA.
+
+    Each of the `variants` is a restriction that makes a further candidate of every model. With
+    `each` or `by`, every person or group is fitted and penalised on its own, and the criteria are
+    summed. The other keywords are those of `fit` and `read_counts`.
+    """
+    if each and (by or pool):
+        raise MptError(f"Choose either --each or {'--pool' if pool else '--by'}.")
+    options = Options(pool, across, share, merge, intervals=None, bootstrap=0, seed=seed)
+    fitting = part(progress, 0, 0.3 if fia else 1)
+    analyses = fitted_candidates(
+        models, data, covariates, variants, None if each else by, options, fitting
+    )
+    penalties = []
+    for at, analysis in enumerate(analyses.values() if fia else ()):
+        stage = part(part(progress, 0.3, 1), at, at + 1, len(analyses))
+        if analysis.fia is not None:
+            penalties.append(analysis.fia)
+        elif analysis.solved.unidentified.any(axis=1).all():
+            penalties.append(np.full((len(analysis.solved), 2), np.nan))
+        else:
+            penalties.append(fia_penalties(analysis.solved, seed, stage))
+    progress(1, 1)
+    return Selection(analyses, np.array(penalties) if fia else None)
