@@ -33,7 +33,8 @@ def fitted_candidates(
     progress: Progress,
 ) -> dict[str, Analysis]:
     """Each model and variant fitted to the data, as groups `by` or, if that is None, as people."""
-    named, variants = _named(contenders), [text.strip() for text in several(variants)]
+    named = _named(contenders)
+    variants = list(dict.fromkeys(filter(None, map(str.strip, several(variants)))))
     if len(named) * (1 + len(variants)) < 2:
         raise MptError("A comparison needs two models, or one model and a variant of it.")
     found: dict[str, Analysis] = {}

@@ -141,8 +141,8 @@ def _fit(batch: Batch, sets: np.ndarray, options: Options, progress: Progress) -
     best, rank = design.maximise(counts), design.rank(counts)
     g2 = design.g2(counts, best)
     g2, tree_g2 = (np.where(values < PERFECT, 0, values) for values in (g2, tree.g2))
-    unbounded, identified = best > UNBOUNDED, rank[:, None] == len(PARAMETERS)
-    free = (best > 0) & ~unbounded & identified
+    flags = _flags(counts, best, rank)
+    free = flags == ""
     people = {
         at: members
         for at, index in enumerate(sets.tolist())
@@ -152,11 +152,8 @@ def _fit(batch: Batch, sets: np.ndarray, options: Options, progress: Progress) -
     limits = np.full((*best.shape, 2), np.nan)
     if len(batch.counts) * len(PARAMETERS) <= MOST_INTERVALS:
         limits = design.limits(counts, best, cutoff)
-    flags = np.select(
-        [~identified, unbounded, best == 0], ["not identified", "infinite", "on a bound"], ""
-    )
-    limits[~identified[:, 0]] = np.nan
-    numbers = np.dstack([np.where(unbounded | ~identified, np.nan, best), se, limits])
+    limits[flags == "not identified"] = np.nan
+    numbers = np.dstack([np.where(free | (flags == "on a bound"), best, np.nan), se, limits])
 
     df, log_trials = tree.cells - rank, np.log(np.maximum(counts.sum(axis=(1, 2)), 1))
     expected = design.expected(counts, best)
@@ -185,6 +182,19 @@ def _fit(batch: Batch, sets: np.ndarray, options: Options, progress: Progress) -
         )
 
 
+def _flags(counts: Floats, best: Floats, rank: np.ndarray) -> np.ndarray:
+    """A word on each estimate that is not an ordinary one."""
+    infinite = best > UNBOUNDED
+    infinite[:, 0] &= counts[..., 1:].any(axis=(1, 2))  # without errors, a does not matter
+    cases = {
+        "not identified": rank[:, None] < len(PARAMETERS),
+        "infinite": infinite,
+        "not determined": infinite[:, ::-1],
+        "on a bound": best == 0,
+    }
+    return np.select(list(cases.values()), list(cases), "")
+
+
 def _uncertainty(
     design: M3Design,
     tree: Solved,
@@ -198,7 +208,7 @@ def _uncertainty(
 
     tail, slopes = (1 + level) / 2, gradients(best)
     information = design.information(tree.counts, best)
-    # An activation on its bound is held there; where a is infinite, so is c.
+    # An activation on its bound is held there.
     held = np.linalg.pinv(information * free[:, None] * free[..., None], hermitian=True)
     se = np.sqrt(np.where(free, ((slopes @ held) * slopes).sum(axis=2), np.nan))
     cutoff = np.full(best.shape, NormalDist().inv_cdf(tail) ** 2)
