@@ -31,3 +31,10 @@ def rscript():
 @pytest.fixture(scope="session")
 def chromium():
     return needed(os.environ.get("MPT_CHROMIUM") or shutil.which("chromium"), "Chromium")
+
+
+@pytest.fixture(scope="session")
+def bayes_extra():
+    from mpt_core.bayes import available
+
+    needed(available(), "the optional extra 'bayes'")

@@ -173,7 +173,7 @@ def unpack(form: Form, arrays: Arrays, position: Array) -> tuple[Draw, Array, Ar
     spread = (1 + arrays.precision * sds[:, None] ** 2) ** -0.5
     towards = sds[:, None] * (arrays.pull - arrays.precision * centres)
     scores = spread * (standard.reshape(-1, people) + spread * towards)
-    log_prior += jnp.sum(jnp.log(spread) - scores**2 / 2)
+    log_prior += jnp.sum(jnp.log(spread) - scores**2 / 2, where=arrays.places < form.deviations)
     log_prior += _log_density(form.sds, sds) + jnp.sum(log_sds)
     if form.pairs:
         factor, log_lkj = _cholesky(form, arrays, angles)

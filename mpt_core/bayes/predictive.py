@@ -144,7 +144,7 @@ class _Table:
             rows, columns = np.ix_(self.group == index, category[cells])
             counts, trees = expected[:, rows, columns], tree_of[columns]
             products = counts.mT @ ratio(counts, self.trials[rows, columns])
-            result[:, cells[:, None], cells] = -products * (trees.T == trees)
+            result[:, cells[:, None], cells] = -products * (trees == trees.T)
             result[:, cells, cells] += counts.sum(axis=1)
         return result * ratio(self.pairs > 1, self.pairs)
 

@@ -62,7 +62,7 @@ def sample(form: Form, arrays: Arrays, options: BayesOptions, meter: Meter) -> I
 
     if pilot:
         chains = begin(arrays)
-        arrays = _standardised(form, arrays, _run(chains, pilot // 2, pilot - pilot // 2).draws)
+        arrays = _standardised(arrays, _run(chains, pilot // 2, pilot - pilot // 2).draws)
         positions = np.array([np.asarray(chain.state.z) for chain in chains])
         positions[:, -form.deviations :] = random.normal(size=(len(chains), form.deviations))
     chains = begin(arrays)
@@ -173,7 +173,7 @@ def _joined(join: Callable[[Any], Any], traces: Sequence[Trace]) -> Trace:
     return joined
 
 
-def _standardised(form: Form, arrays: Arrays, pilot: Draw) -> Arrays:
+def _standardised(arrays: Arrays, pilot: Draw) -> Arrays:
     """The arrays with a normal approximation to each person's likelihood, from its moments."""
     prior = 1 / np.mean(pilot.sds**2, axis=(0, 1))[:, None]
     posterior = 1 / np.maximum(pilot.persons.var(axis=(0, 1), dtype=float), 1e-8)
@@ -181,5 +181,5 @@ def _standardised(form: Form, arrays: Arrays, pilot: Draw) -> Arrays:
     centres = pilot.means.mean(axis=(0, 1))[:, None] + slopes @ arrays.person_shifts
     pull = pilot.persons.mean(axis=(0, 1), dtype=float) * posterior - centres * prior
     # Where the data add little to the prior, the pilot cannot tell how little.
-    informed = (posterior > 1.5 * prior) & (arrays.places < form.deviations)
+    informed = posterior > 1.5 * prior
     return arrays._replace(precision=informed * (posterior - prior), pull=informed * pull)

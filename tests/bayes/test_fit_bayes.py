@@ -1,0 +1,162 @@
+"""Whole fits. Each new shape of model or data costs a compilation, so tests share them."""
+
+import json
+import pickle
+import subprocess
+import sys
+import threading
+import time
+
+import numpy as np
+import pytest
+from scipy import special, stats
+from typer.testing import CliRunner
+
+import mpt_core as mpt
+from benchmarks.bayes_published import BMM
+from mpt_core import limits
+from mpt_explorer.cli import commands
+
+# Only the product a*b is identified, c is a plain binomial, and no trial reaches d.
+EQUATIONS = "1 x a*b\n1 y a*(1-b)\n1 y (1-a)\n2 yes c\n2 no (1-c)\n3 u d\n3 v (1-d)"
+SMALL = mpt.parse_model(EQUATIONS)
+TOTALS = {"x": 6, "y": 4, "yes": 7, "no": 3, "u": 0, "v": 0}
+
+
+@pytest.fixture(scope="module")
+def span(bayes_extra, reference):
+    data = reference / "files" / "oberauer_lewandowsky_2019_e1.csv"
+    return mpt.fit_bayes(mpt.catalog.model("distractors"), data, person="ID", by="cond")
+
+
+@pytest.fixture(scope="module")
+def small(bayes_extra):
+    return mpt.fit_bayes(SMALL, TOTALS)
+
+
+def test_the_defaults_give_the_table_in_bmms_article(span):
+    assert span.converged
+    assert set(span.estimates) < set(BMM)
+    for name, (mean, *ends) in BMM.items():
+        found = {**span.estimates, **span.contrasts}[name]
+        assert found.estimate == pytest.approx(mean, abs=0.01)
+        assert [found.lower, found.upper] == pytest.approx(ends, abs=0.02)
+    assert span.checks.t1.p == pytest.approx(0.50, abs=0.06)
+    assert span.checks.t2.p == pytest.approx(0.02, abs=0.02)
+
+
+def test_the_population_mean_integrates_over_people(span):
+    name = "Pi[old same]"
+    mean, sd = special.logit(span.estimates[name].draws[0, 0]), span.sds[name].draws[0, 0]
+    exact = stats.norm(mean, sd).expect(special.expit)
+    assert span.means[name].draws[0, 0] == pytest.approx(exact, abs=5e-4)
+
+
+def test_people_are_shrunk_towards_each_other(span):
+    persons = span.persons["Pb[old same]"]
+    assert persons.people[:2] == ("1", "2")
+    # Person 1 has 95, 4 and 1 responses, with 4 other items and 10 lures.
+    assert persons.alone[0] == pytest.approx((0.95 - 0.04 / 4) / (1 - 0.01 * 15 / 10))
+    own = np.isfinite(persons.alone)  # someone with Pi = 0 has no Pb
+    assert np.corrcoef(persons.alone[own], persons.estimate[own])[0, 1] > 0.95
+    assert persons.estimate[own].std() < persons.alone[own].std()
+
+
+@pytest.mark.filterwarnings("ignore:(?s).*ArviZ is undergoing")
+def test_draws_in_arviz_form(span):
+    data = span.to_arviz()
+    own = data.posterior["persons"].sel(parameter="Pb[old same]", person="2")
+    assert own.values == pytest.approx(span.persons["Pb[old same]"].draws[..., 1])
+    assert data.sample_stats["diverging"].shape == (4, span.draws)
+
+
+def test_a_result_prints_where_the_extra_is_not_loaded(span, tmp_path):
+    (tmp_path / "fit").write_bytes(pickle.dumps(span))
+    script = (
+        "import pickle, sys, pathlib; fit = pickle.loads(pathlib.Path('fit').read_bytes());"
+        "assert 'Pb[old same]' in str(fit) and fit.to_json();"
+        "assert not {'jax', 'numpyro', 'arviz', 'arviz_stats'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+
+
+def test_simulated_groups_recover_their_sds_and_a_slope(bayes_extra):
+    model, random = mpt.parse_model("t yes p\nt no (1-p)"), np.random.default_rng(0)
+    group, age = np.repeat([0, 1], 60), stats.zscore(random.normal(size=120), ddof=1)
+    scores = stats.zscore(random.normal(size=(2, 60)), axis=1).ravel()
+    chances = special.expit(np.take([-1, 1], group) + 0.5 * age + np.take([0.5, 1], group) * scores)
+    data = {"id": range(120), "group": group, "age": age}
+    data |= model.simulate({"p": chances}, 500, seed=random)
+    fit = mpt.fit_bayes(model, data, by="group", predictors="age", chains=2, draws=500)
+    assert [sd.estimate for sd in fit.sds.values()] == pytest.approx([0.5, 1], abs=0.08)
+    assert fit.slopes["age on p"].lower < 0.5 < fit.slopes["age on p"].upper
+    assert fit.persons["p[1]"].estimate == pytest.approx(chances[60:], abs=0.08)
+    assert min(fit.checks.t1.p, fit.checks.t2.p) > 0.05
+    assert "vary between people" in " ".join(str(fit).split())
+
+
+def test_a_binomial_has_its_beta_posterior(small):
+    exact, found = stats.beta(8, 4), small.estimates["c"]
+    assert not small.hierarchical
+    assert [found.estimate, found.se] == pytest.approx([exact.mean(), exact.std()], abs=0.007)
+    assert [found.lower, found.upper] == pytest.approx(exact.interval(0.95), abs=0.02)
+
+
+def test_what_the_data_cannot_tell_is_marked_or_left_out(small):
+    estimates = small.to_dict()["estimates"]
+    flags = {name: row["flag"] for name, row in estimates.items() if row["estimate"] is None}
+    assert flags == {"a": "prior only", "b": "prior only", "d": "left out"}
+    assert "Only the prior identifies a and b" in str(small)
+
+
+def test_the_seed_alone_decides_the_draws(small):
+    again, other = mpt.fit_bayes(SMALL, TOTALS), mpt.fit_bayes(SMALL, TOTALS, seed=1)
+    assert again.to_json() == small.to_json()
+    assert other.estimates["c"].estimate != small.estimates["c"].estimate
+
+
+def test_a_run_that_has_not_converged_says_so_first(bayes_extra):
+    fit = mpt.fit_bayes(SMALL, TOTALS, draws=20)
+    assert not fit.converged
+    assert fit.draws == 20
+    assert str(fit).startswith("NOT CONVERGED")
+    assert "has not converged" in fit.report().blocks[0].text
+
+
+def test_a_default_run_grows_while_it_is_too_short(bayes_extra, monkeypatch):
+    monkeypatch.setattr("mpt_core.bayes.result._ESS", 10**6)
+    assert mpt.fit_bayes(SMALL, TOTALS).draws == 8000
+
+
+def test_raising_from_progress_stops_the_sampler(small):
+    def interrupt(done, total):
+        if done:
+            raise KeyboardInterrupt
+
+    before = set(threading.enumerate())
+    with pytest.raises(KeyboardInterrupt):
+        mpt.fit_bayes(SMALL, TOTALS, draws=10**6, progress=interrupt)
+    deadline = time.monotonic() + 5
+    while set(threading.enumerate()) - before:
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_too_many_draws_are_refused(bayes_extra, monkeypatch):
+    monkeypatch.setattr(limits, "POSTERIOR_VALUES", 1000)
+    with pytest.raises(mpt.MptError, match="keeps 1,000 values at most"):
+        mpt.fit_bayes(SMALL, TOTALS)
+
+
+def test_the_command_prints_the_same_json(small, tmp_path):
+    model, data = tmp_path / "model.eqn", tmp_path / "data.csv"
+    model.write_text(EQUATIONS, "utf-8")
+    data.write_text("id,x,y,yes,no,u,v\n1,4,1,3,1,0,0\n2,2,3,4,2,0,0", "utf-8")
+    done = CliRunner().invoke(commands, ["bayes", str(model), str(data), "--pool", "--json"])
+    assert json.loads(done.stdout) == small.to_dict()
+
+
+def test_without_the_extra_the_error_says_how_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "numpyro", None)
+    with pytest.raises(mpt.MptError, match=r'pip install "\.\[bayes\]"'):
+        mpt.fit_bayes(SMALL, TOTALS)
