@@ -1,13 +1,14 @@
 """Finds the columns that say which category or tree a row is about, and the counts beside them."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from mpt_core.data import roles
 from mpt_core.data.columns import Columns
 from mpt_core.data.names import Names, loose, tree_names
-from mpt_core.data.table import Column, Table, coded_column
+from mpt_core.data.table import DATA_SET, Column, Table, coded_column, column_from
 from mpt_core.model import Model
 
 _CATEGORY = re.compile(r"(?:resp(?:onse)?_?)?(?:cat|category|categories|kategorie)(?:_label)?")
@@ -62,6 +63,42 @@ def find_tree(found: Columns, model: Model) -> bool:
     return "tree" in found.roles
 
 
+def unpivot(found: Columns, model: Model, names: Names) -> bool:
+    """Read a table as papers print it: a row per category, and a column per data set."""
+    table, rows = found.table, len(found.table)
+    if "count" in found.roles or rows != len(model.categories):
+        return False
+    labels, trees = table.columns[found.roles["category"]], _trees(found, model, names)
+    sets = [
+        column
+        for column in (table.columns[i] for i in found.spare)
+        if table.is_numeric(column)
+        and not (roles.is_incidental(column.name) or roles.numbers_rows(column))
+        and not (_has_fractions(table, column) or is_tree(column.name))
+        and (column.texts() != trees.texts()).any()
+    ]
+    titles = [column.name for column in sets]
+    counted = any(_COUNT.fullmatch(loose(name)) or _perhaps_count(name) for name in titles)
+    people = any(loose(name) in ("id", "subject", "participant") for name in titles)
+    if counted or people or len(set(titles)) < max(2, len(sets)):
+        return False
+    if roles.crossed(trees.codes, labels.codes).max() + 1 < rows:
+        return False
+    again = np.tile(np.arange(rows), len(sets))
+    kept = {**found.roles, **found.covariates}
+    columns = (
+        column_from(DATA_SET, np.repeat(titles, rows)),
+        column_from("count", np.concatenate([column.texts() for column in sets])),
+        *(table.columns[position].select(again) for position in kept.values()),
+    )
+    moved = {old: new for new, old in enumerate(kept.values(), start=2)}
+    found.table = replace(table, columns=columns, lines=table.lines[again], data_sets=True)
+    found.roles = {role: moved[old] for role, old in found.roles.items()} | {"count": 1}
+    found.covariates = {name: moved[old] for name, old in found.covariates.items()}
+    found.layout = "long"
+    return True
+
+
 def find_count(found: Columns, model: Model, names: Names) -> bool:
     """Look for a column of counts: by its name, or as the one that a row per category leaves."""
     table = found.table
@@ -73,16 +110,9 @@ def find_count(found: Columns, model: Model, names: Names) -> bool:
     candidates = [i for i in keys if _may_be_counts(table, table.columns[i])]
     if not candidates:
         return False
-    best = max(
-        reversed(candidates), key=lambda i: bool(_PERHAPS_COUNT.fullmatch(loose(table.header[i])))
-    )
+    best = max(reversed(candidates), key=lambda i: _perhaps_count(table.header[i]))
     others = [table.columns[i] for i in (*keys, *found.covariates.values()) if i != best]
-    labels = table.columns[found.roles["category"]]
-    trees = (
-        table.columns[found.roles["tree"]]
-        if "tree" in found.roles
-        else _trees(labels, model, names)
-    )
+    labels, trees = table.columns[found.roles["category"]], _trees(found, model, names)
     groups = roles.combined([*others, trees], len(table))
     # Several rows of one tree that differ in the category alone cannot be one trial each.
     if groups.max() + 1 < len(table) == roles.crossed(groups, labels.codes).max() + 1:
@@ -103,16 +133,21 @@ def _has_fractions(table: Table, column: Column) -> bool:
     return any((table.number(level) or 0) % 1 > 0 for level in column.levels[:_LOOK])
 
 
+def _perhaps_count(name: str) -> bool:
+    return bool(_PERHAPS_COUNT.fullmatch(loose(name)))
+
+
 def _may_be_counts(table: Table, column: Column) -> bool:
     name = column.name
     spoken_for = roles.is_person(name) or roles.is_condition(name) or roles.is_incidental(name)
-    return (not spoken_for or bool(_PERHAPS_COUNT.fullmatch(loose(name)))) and table.is_numeric(
-        column
-    )
+    return (_perhaps_count(name) or not spoken_for) and table.is_numeric(column)
 
 
-def _trees(labels: Column, model: Model, names: Names) -> Column:
-    """The column of trees that a column of category labels implies."""
+def _trees(found: Columns, model: Model, names: Names) -> Column:
+    """The column of trees, or else the one that the category labels imply."""
+    if "tree" in found.roles:
+        return found.table.columns[found.roles["tree"]]
+    labels = found.table.columns[found.roles["category"]]
     tree_of = [tree for tree, _ in model.category_names]
     implied = (tree_of[min(names.find(text).positions, default=0)] for text in labels.levels)
     return coded_column("tree", labels.codes, implied)

@@ -27,6 +27,10 @@ def long_counts(reading: Reading) -> tuple[Floats, Grouping]:
     if found.layout == "trials":
         position, counts = found.roles["category"], np.ones(len(table))
         reading.remarks.append(f"Each row is one response, named in {table.header[position]}.")
+        if found.person is None:
+            reading.remarks.append(
+                "No column is named id or subject, so people are not told apart."
+            )
     else:
         position = found.roles["count"]
         counts, absent = count_column(table, position), possible[design[first]]

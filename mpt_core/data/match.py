@@ -6,9 +6,16 @@ from collections.abc import Mapping
 from mpt_core.checks import known
 from mpt_core.data import roles
 from mpt_core.data.columns import Columns
-from mpt_core.data.label_columns import find_category, find_count, find_tree, holds_labels, is_tree
+from mpt_core.data.label_columns import (
+    find_category,
+    find_count,
+    find_tree,
+    holds_labels,
+    is_tree,
+    unpivot,
+)
 from mpt_core.data.names import Names, category_names, loose, numbered
-from mpt_core.data.table import Column, Table
+from mpt_core.data.table import Table
 from mpt_core.data.tidy import without_asides
 from mpt_core.model import Model
 
@@ -128,7 +135,8 @@ def _match_other_layouts(found: Columns, model: Model, names: Names) -> None:
     if find_category(found, model, names):
         found.categories.clear()
         find_tree(found, model)
-        found.layout = "long" if find_count(found, model, names) else "trials"
+        if not unpivot(found, model, names):
+            found.layout = "long" if find_count(found, model, names) else "trials"
 
 
 def _match_by_position(found: Columns, model: Model) -> None:
@@ -140,7 +148,9 @@ def _match_by_position(found: Columns, model: Model) -> None:
         if not (roles.is_person(table.header[i]) or roles.is_condition(table.header[i]))
         and any(level and table.number(level) is not None for level in table.columns[i].levels)
     ]
-    if len(columns) == len(model.categories) + 1 and _numbers_rows(table.columns[columns[0]]):
+    if len(columns) > len(model.categories):
+        columns = [i for i in columns if not roles.is_incidental(table.header[i])]
+    if len(columns) == len(model.categories) + 1 and roles.numbers_rows(table.columns[columns[0]]):
         columns = columns[1:]
     if len(columns) != len(model.categories):
         return
@@ -150,9 +160,3 @@ def _match_by_position(found: Columns, model: Model) -> None:
     elif model.notes.in_data_order and unnamed:
         found.categories = dict(enumerate(columns))
     found.by_position = bool(found.categories)
-
-
-def _numbers_rows(column: Column) -> bool:
-    """Whether a column holds R's row names, or counts 1, 2, 3."""
-    rows = range(1, max(3, len(column.codes)) + 1)
-    return not column.name or column.levels == list(map(str, rows))

@@ -18,7 +18,7 @@ class Found(NamedTuple):
 
 def loose(text: str) -> str:
     """The text without differences of case and punctuation: "Hit [few]" is "hit_few"."""
-    return re.sub(r"[\s_.:/\[\]()]+|-(?=\w)", "_", _caseless(text)).strip("_")
+    return re.sub(r"[\s_.:/#\[\]()]+|-(?=\w)", "_", _caseless(text)).strip("_")
 
 
 def _caseless(text: str) -> str:

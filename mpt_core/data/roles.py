@@ -12,9 +12,9 @@ from mpt_core.data.table import Column, Table
 
 _NUMBERED = r"(?:_?(?:id|nr|no|num|number|code|name|label))?"
 _PERSON = re.compile(
-    r"(?:id|pid|sid|uid|ppn?|ppt|vpn?|sub|subj|sbj|subjects?|participants?|person|people|case"
+    r"(?:id|pid|sid|uid|ppn?|ppt|vpn?|s|sub|subj|sbj|tn|teilnehmer|subjects?|participants?|person|people|case"
     rf"|proband|versuchsperson|respondent|observer|student|child|worker|user|prolific_p){_NUMBERED}"
-    r"|name|code"
+    r"|name|code|(?:subj|participant|person|proband|teilnehmer)\w*_(?:id|nr|no|number|code)"
 )
 _CONDITION = re.compile(
     r".*(?:cond|group|grp|gruppe|bedingung|treatment|experiment|session|instruction).*"
@@ -105,6 +105,13 @@ def _like_condition(table: Table, column: Column, has_person: bool, trials: bool
     if len(sizes) > (_FEW_NUMBERS if numeric else _FEW_TEXTS):
         return not trials and sizes.min() == sizes.max() > 2  # a balanced design
     if sizes.max() == 1:  # a few rows of totals, unless they are people or merely numbered
-        numbering = column.levels == [str(n) for n in range(1, len(sizes) + 1)]
-        return not has_person and not numbering and (not numeric or bool(column.name))
+        return not has_person and not (numeric and numbers_rows(column))
     return not numeric or sizes.min() > 1
+
+
+def numbers_rows(column: Column) -> bool:
+    """Whether a column holds R's row names, or counts 1, 2, 3."""
+    rows = range(1, max(2, len(column.codes)) + 1)
+    return column.levels == list(map(str, rows)) or (
+        not column.name and len(column.levels) == len(column.codes)
+    )

@@ -14,6 +14,9 @@ from mpt_core import limits
 from mpt_core.data.counts import Indices, cell_text, factorize
 from mpt_core.errors import MptError, Place
 
+DATA_SET = "data set"
+"""The name of the column that titles separate data sets."""
+
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "<na>", "null", "#null!", "none", ".", "-", "–", "—"}
 _GROUPED = re.compile(r"[0-9]{1,3}(?:[\s'’][0-9]{3})+|[0-9]{1,3}([.,])[0-9]{3}(?:\1[0-9]{3})+")
 _DECIMAL = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
@@ -59,7 +62,7 @@ class Table:
     """Whether a comma in a number may be its decimal mark."""
     sheet: str = ""
     data_sets: bool = False
-    """Whether this is an MDT file, whose columns are the data set, the category and the count."""
+    """Whether it lists separate data sets, as an MDT file does, in columns of our own making."""
     remarks: tuple[str, ...] = ()
 
     def __len__(self) -> int:

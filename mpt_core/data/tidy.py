@@ -8,32 +8,37 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mpt_core.data.table import Column, Table
+from mpt_core.data.table import Column, Table, is_missing
 
 _SUMMARY = re.compile(
     r"(?:(?:grand|column) )?(?:totals?|sums?|summe|gesamt\w*|means?|average|median|sd|se):?",
     flags=re.IGNORECASE,
 )
-_ID = re.compile(r"#[0-9]|#N/A|#NULL!")  # no comment, though it starts like one
 _FOOTER_ROWS = 20
 
 
 def without_asides(table: Table) -> Table:
     """The table's rows of data. A remark tells of each total or note that was left out."""
     aside = _rows_where(table.columns, lambda cell, _: not cell.strip("-:=_ "))
-    aside |= _rows_where(table.columns[:1], lambda cell, _: cell[:1] == "#" and not _ID.match(cell))
+    hashed = _rows_where(
+        table.columns[:1], lambda cell, _: cell[:1] == "#" and not is_missing(cell)
+    )
+    remarks = []
+    if 0 < 2 * hashed.sum() <= len(table):  # any more, and they are ids such as #12
+        aside |= hashed
+        remarks.append(f"Rows that start with # are left out: {hashed.sum():,}.")
     if len(table.columns) > 1 and None in map(table.number, table.header):
         aside |= _rows_where(table.columns, operator.eq)
     table = table.select(~aside) if aside.any() else table
 
-    end, remarks = len(table), []
+    end = len(table)
     while end > max(1, len(table) - _FOOTER_ROWS) and (kind := _footer(table, end - 1)):
         end -= 1
         line = table.lines[end]
         remarks.append(f"{f'Line {line}' if line > 0 else f'Row {-line}'} is {kind}: left out.")
     if not remarks:
         return table
-    return replace(table.select(np.arange(end)), remarks=(*table.remarks, *reversed(remarks)))
+    return replace(table.select(np.arange(end)), remarks=(*table.remarks, *remarks))
 
 
 def _rows_where(columns: Sequence[Column], test: Callable[[str, str], bool]) -> NDArray[np.bool_]:

@@ -38,7 +38,9 @@ def read_category_text(lines: Sequence[Line]) -> Model:
         for tree, block in zip(trees, blocks, strict=True)
         for line in block.lines
     ]
-    if not all(label for _, label in labels):
+    # Comments that are the same all through a tree describe it, and name no category.
+    alike = (len({line.comment for line in b.lines}) == 1 < len(b.lines) for b in blocks)
+    if not all(label for _, label in labels) or any(alike):
         labels = [(tree, str(number)) for number, (tree, _) in enumerate(labels, start=1)]
     in_order = len(set(labels)) == len(labels)
     return assemble(labels, branches, [r.place for r in rows], directives, in_data_order=in_order)

@@ -5,7 +5,6 @@ import operator
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -22,13 +21,11 @@ def read_delimited(text: str, name: str) -> Table | None:
     """The table in the text, or None if there is nothing in it."""
     sample = [line[0] for line in islice(re.finditer(r"\S.*", text), _SAMPLE)]
     delimiter = max(_DELIMITERS, key=lambda mark: _regularity(sample, mark))
-    ragged = delimiter == " "
     if text.count("\n") >= limits.DATA_ROWS:  # counting lines is far quicker than reading them
-        top = table_from_rows(name, islice(_rows(text, delimiter, name), _SAMPLE), ragged=ragged)
+        top = table_from_rows(name, islice(_rows(text, delimiter, name), _SAMPLE), delimiter)
         below = text.split("\n", top.header_line if top else 0)[-1]
         check_row_count(len(re.findall(r"(?m)^[^\w\n]*+\w", below)), name)
-    table = table_from_rows(name, _rows(text, delimiter, name), ragged=ragged)
-    return None if table is None else replace(table, decimal_comma=delimiter != ",")
+    return table_from_rows(name, _rows(text, delimiter, name), delimiter)
 
 
 def _reader(lines: Iterable[str], delimiter: str) -> Any:
@@ -45,7 +42,7 @@ def _regularity(sample: list[str], delimiter: str) -> float:
         return 0
     alike = max((lines for width, lines in widths.items() if width > 1), default=0)
     if delimiter == " ":  # spaces also stand inside names and titles
-        return alike - 0.5 if 2 * alike > len(sample) else 0
+        return alike - 0.5 if 2 * alike >= len(sample) else 0
     return len(sample) - widths[1] - 0.1 * (len(sample) - alike) if alike else 0
 
 

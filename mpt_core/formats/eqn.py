@@ -26,8 +26,8 @@ _HEADINGS = 5  # lines above the first equation
 def looks_like_eqn(lines: Sequence[Line]) -> bool:
     """Whether most lines hold columns, and not an equation alone."""
     rows = [line.code for line in lines if not _RULE.fullmatch(line.code)][:200]
-    if rows and _stated_count(rows[0]) not in (None, 0, 1):
-        return True
+    if rows and (count := _stated_count(rows[0])) is not None:
+        return count > 1 or bool(rows[1:] and _COLUMNS.search(rows[1]))
     return 2 * sum(bool(_COLUMNS.search(re.sub(r"\[[^][]*\]", "", r))) for r in rows) > len(rows)
 
 
@@ -47,7 +47,7 @@ def read_eqn(lines: Sequence[Line]) -> Model:
     for row in rows[:start]:
         if (count := _stated_count(row.code)) is None:
             if not re.match(rf"{_GAP}*trees?{_GAP}+cat", row.code, flags=re.IGNORECASE):
-                title = title or row.code.strip(' \t,;"')
+                title = title or " ".join(row.code.strip(' \t,;"').split())
         elif count != len(equations):
             remarks.append(
                 f"{row.place} announces {count:,} equations, but {len(equations):,} follow. "

@@ -6,10 +6,9 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from mpt_core.data.table import Table, check_row_count, column_from
+from mpt_core.data.table import DATA_SET, Table, check_row_count, column_from
 from mpt_core.errors import MptError, Place
 
-DATA_SET = "data set"
 _END = re.compile(r"^[ \t]*={2,}[ \t=,;]*$", flags=re.MULTILINE)
 _COUNT = re.compile(r"((?:\[[^][]*\]|[^\s;,])++)[\s;,]++([^\s;]*[^\s;,])[\s;,]*")
 

@@ -1,8 +1,8 @@
 """Finds the table among the rows of a text file or a sheet."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import chain, islice, repeat, zip_longest
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mpt_core.data.counts import Indices, Positions, cell_text
+from mpt_core.data.roles import is_person
 from mpt_core.data.table import (
     Column,
     Table,
@@ -22,47 +23,67 @@ from mpt_core.data.table import (
 Row = tuple[int, Sequence[Any]]
 """A line's number and its cells."""
 
+_NUMBER = re.compile(r"[-+]?[0-9][0-9.,]*")
 _SAMPLE = 60  # rows among which the header is looked for
 _CHUNK_ROWS = 250  # few enough to stay in the processor's cache
 
 
-def table_from_rows(name: str, rows: Iterable[Row], *, ragged: bool = False) -> Table | None:
-    """The table in the rows of a file, below any title; None if they are empty.
-
-    With `ragged`, spaces divide the cells, so that a title may look wider than the table.
-    """
+def table_from_rows(name: str, rows: Iterable[Row], delimiter: str | None = None) -> Table | None:
+    """The table below any title, in the rows of a sheet or a delimited text; None if empty."""
     filled = (row for row in rows if any(row[1]) or 0 in row[1])
     sample = [(line, list(map(cell_text, cells))) for line, cells in islice(filled, _SAMPLE)]
     if not (sample := [row for row in sample if any(row[1])]):
         return None
-    top = _header_position([cells for _, cells in sample], ragged)
+    top = _header_position([cells for _, cells in sample], ragged=delimiter == " ")
     (header_line, header), body = sample[top], sample[top + 1 :]
-    if body and all(len(cells) == len(header) + 1 and cells[-1] for _, cells in body):
-        header = ["", *header]  # R writes no name over its row names
+    if delimiter and _has_row_names(header, [cells for _, cells in body]):
+        header = ["", *header]
     lines, columns = _read_columns(name, header, chain(body, filled))
-    table = Table(name, tuple(columns), lines, header_line)
-    for position, column in enumerate(columns[len(header) :], start=len(header)):
-        if column.levels != [""] and not _is_note(table, column):
-            row = int(np.argmax(column.texts() != ""))
-            message = f"This row has more cells than the {len(header)} of line {header_line}."
-            raise table.error(message, row, position)
-    return replace(table, columns=table.columns[: len(header)])
+    table = Table(name, tuple(columns), lines, header_line, decimal_comma=delimiter != ",")
+    # In a text, one cell too many may have pushed the others out of their columns.
+    for position in range(len(header), len(columns)) if delimiter else ():
+        if columns[position].levels != [""]:
+            message = (
+                f"This row has more cells than the {len(header)} of line {header_line}. Give every "
+                "column a name, and write numbers without separators."
+            )
+            raise table.error(message, int(np.argmax(columns[position].texts() != "")), position)
+    return table
 
 
-def _header_position(rows: Sequence[list[str]], ragged: bool) -> int:
-    """The first row that is filled across the table's width, as a title or a note is not."""
+def _header_position(rows: Sequence[list[str]], *, ragged: bool) -> int:
+    """The first row that is filled across the table, as a title is not, or that holds its data.
+
+    Where spaces divide the cells, a title is `ragged`, and may look wider than the table.
+    """
     widths = [max(i for i, cell in enumerate(row, start=1) if cell) for row in rows]
     tally = Counter(widths[len(rows) // 2 :] if ragged else (w for w in widths if w > 1))
     width = max(tally, key=lambda w: (tally[w], w), default=1)
-    for position, row in enumerate(rows):
-        named_rows = (
-            len(row) == width - 1 > 2 and all(row) and set(widths[position + 1 :]) == {width}
-        )
-        spans = widths[position] == width if ragged else widths[position] >= width
-        remark = row[0].startswith("#") and (ragged or len(row[0]) > 1) and len(rows) > position + 2
-        if (spans or named_rows) and 2 * sum(map(bool, row)) > width and not remark:
+    numbers = [sum(bool(_NUMBER.fullmatch(cell)) for cell in row) for row in rows]
+    for position, row in enumerate(rows[:-1]):
+        cells = sum(map(bool, row))
+        if 2 * numbers[position] > cells and numbers[position] > 1:
             return position
-    return 0
+        above_counts = numbers[position + 1] > max(1, width / 2)
+        if ragged:
+            fits = widths[position] == width or (widths[position] == width - 1 and above_counts)
+        else:
+            fits = widths[position] >= width or above_counts
+        comment = row[0].startswith("#") and len(row[0]) > (not ragged) and not above_counts
+        if fits and 2 * cells > width and not comment:
+            return position
+    return len(rows) - 1 if numbers[-1] > 1 and 2 * sum(map(bool, rows[0])) <= width else 0
+
+
+def _has_row_names(header: list[str], body: Sequence[list[str]]) -> bool:
+    """Whether R wrote the rows' names, 1, 2, 3 or words, in a first column without a name."""
+    if not body or any(len(cells) != len(header) + 1 or not cells[-1] for cells in body):
+        return False
+    first, second = ([cells[position] for cells in body] for position in (0, 1))
+    words = len(set(first)) == len(first) and not any(map(_NUMBER.fullmatch, first))
+    numbering = first == [str(number + 1) for number in range(len(first))]
+    # Under "id", such a column may as well be the ids, with an unnamed column at the far end.
+    return (words or numbering) and (first == second or not is_person(header[0]))
 
 
 def _read_columns(
@@ -90,8 +111,3 @@ def _read_columns(
         for title, codes, distinct in zip(chain(header, repeat("")), parts, positions, strict=False)
     ]
     return np.array(lines, np.intp), columns
-
-
-def _is_note(table: Table, column: Column) -> bool:
-    """Whether a column beyond the header holds words only, so that no count can have slipped."""
-    return not any(level and table.number(level) is not None for level in column.levels)

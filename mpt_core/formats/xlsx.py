@@ -4,11 +4,14 @@ import io
 import warnings
 import zipfile
 from dataclasses import replace
+from itertools import islice
 
 from mpt_core import limits
 from mpt_core.data.table import Table
 from mpt_core.errors import MptError, Place
 from mpt_core.formats.rows import table_from_rows
+
+_SHEET_ROWS = 2**20  # Excel's own limit
 
 
 def is_xlsx(content: bytes) -> bool:
@@ -31,9 +34,9 @@ def read_xlsx(content: bytes, name: str) -> list[Table]:
             tables = []
             for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
                 sheet.reset_dimensions()  # often stated wrongly
-                rows = enumerate(sheet.iter_rows(values_only=True), start=1)
+                rows = enumerate(islice(sheet.iter_rows(values_only=True), _SHEET_ROWS), start=1)
                 if (table := table_from_rows(name, rows)) is not None:
-                    tables.append(replace(table, sheet=sheet.title, decimal_comma=True))
+                    tables.append(replace(table, sheet=sheet.title))
     except MptError:
         raise
     except Exception:  # a damaged archive fails in too many ways to list

@@ -38,6 +38,8 @@ def read(text, model=TWO, **options):
         (UNNAMED, "wide", "4,1,2,3/2,3,0,1"),
         (UNNAMED, "wide", "X4,X1,X2,X3/2,3,0,1"),
         (UNNAMED, "long", "tree,category,count/1,1,3/1,2,0/2,4,2/2,3,1"),
+        (UNNAMED, "long", "1 1 3/1 2 0/2 4 2/2 3 1"),
+        (UNNAMED, "wide", "My data/3 0 1 2"),
         (UNNAMED, "long", "My data/4 2/1 3/2 0/3 1"),
     ],
 )
@@ -51,13 +53,18 @@ def test_every_layout_gives_the_same_counts(model, layout, text):
     [
         (TWO, "category,count/hit,1/miss,2/hit,3", "line 4: This is a second row for hit"),
         (TWO, "tree,category,count/old,hit,1/old,fa,2", "line 3, column 2: .*tree old named fa"),
-        (TWO, "response,a,b/hit,1,5/miss,2,6/fa,3,7/cr,4,8", "Does b hold counts"),
+        (
+            TWO,
+            "response,a,b/hit,1,5/miss,2,6/fa,3,7/cr,4,8/hit,5,1/miss,6,1/fa,7,1/cr,8,1",
+            "Does b hold counts",
+        ),
         (TWO, "response/hit/miss/hti", "line 4, column 1: .*Did you mean hit"),
         (TWO, "tree,hit,miss,fa,cr/old,3,0,1,0/new,0,0,2,1", "line 2, column 4: The tree old"),
         (TWO, "hit,miss,fa,cr,g/1,2,3,4,0.25", "#! covariate g"),
         (SHARED, "response,count/old,3/new,2", "old fits old:old and new:old"),
         (SHARED, "x,y/old,new/new,old/old,old", "Both x and y"),
         (SHARED, "old,new,new,old/3,0,1,2", "old:old"),
+        (UNNAMED, "9,2,3,/4,5,6,7/4,5,6,7", "line 1, column 4: The count of 4 is missing"),
         (UNNAMED, "1 2 3/4 5 6", "3 columns"),
         (UNNAMED, "a,b,c,d,e/9,3,0,1,2", "order"),
         (SPAN, "corr,other,npl/1,2,3", "n_other .*--covariate n_other=4"),

@@ -28,7 +28,7 @@ def test_a_restriction_does_not_hide_a_wrong_tree():
 def test_tied_covariates_are_checked_at_their_start_values():
     equations = "t y d\nt y (1-d)*right\nt n (1-d)*wrong"
     parse_model("#! covariate right = 0.2\n#! covariate wrong = 0.8\n" + equations)
-    with pytest.raises(MptError, match="sums to 0.95"):
+    with pytest.raises(MptError, match=r"sums to 0\.95"):
         parse_model("#! covariate right = 0.2\n#! covariate wrong = 0.7\n" + equations)
 
 
