@@ -92,7 +92,9 @@ def analyse(batch: Batch, options: Options, progress: Progress = silent) -> Anal
     people = {at: each for at, each in batch.people.items() if not options.pool and each.enough}
     share = options.samples / (options.samples + 20)
     bootstraps = _bootstraps(
-        lambda at, within: bootstrap_fit(solved.take([at]), batch.people.get(at), options, within),
+        lambda at, kept, within: bootstrap_fit(
+            solved.take([at]), batch.people.get(at), options, kept, within
+        ),
         len(solved) if options.samples else 0,
         part(judging, 0, share),
     )
@@ -130,8 +132,8 @@ def nested_verdicts(
     """The default ΔG² test of each data set, and the bootstrap that the options ask for."""
     share = options.samples / (options.samples + 20)
     bootstraps = _bootstraps(
-        lambda at, within: bootstrap_test(
-            null.take([at]), general.take([at]), everyone.get(at), options, within
+        lambda at, kept, within: bootstrap_test(
+            null.take([at]), general.take([at]), everyone.get(at), options, kept, within
         ),
         len(null) if options.samples else 0,
         part(progress, 0, share),
@@ -153,9 +155,10 @@ def _restricted(batch: Batch, hypothesis: str, options: Options) -> Model:
 
 
 def _bootstraps(
-    run: Callable[[int, Progress], Bootstrap], total: int, progress: Progress
+    run: Callable[[int, int, Progress], Bootstrap], total: int, progress: Progress
 ) -> dict[int, Bootstrap]:
-    return {at: run(at, part(progress, at, at + 1, total)) for at in range(total)}
+    kept = 2000 if total <= 8 else 0  # samples to plot
+    return {at: run(at, kept, part(progress, at, at + 1, total)) for at in range(total)}
 
 
 def uncertainty(fit: Solved, people: Mapping[int, People], level: float) -> tuple[Floats, Floats]:

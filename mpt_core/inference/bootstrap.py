@@ -1,6 +1,6 @@
 """Refits to bootstrap samples. They stream in blocks, so memory does not grow with their number."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,9 +10,10 @@ from mpt_core.engine.sums import Flags, Indices
 from mpt_core.errors import MptError
 from mpt_core.inference import resample
 from mpt_core.inference.options import Options, Resample
-from mpt_core.inference.people import People, ratio
+from mpt_core.inference.people import People
 from mpt_core.inference.solved import DISTINCT, PERFECT, Solved, blocks, deviance
 from mpt_core.inference.stages import part
+from mpt_core.inference.tally import Tally
 from mpt_core.progress import Progress
 
 _SETTLED = 25  # so many samples beyond the observed value settle a p that is not small
@@ -27,6 +28,9 @@ class Bootstrap:
     p: float
     failed: int
     """Refits that did not converge. They count, with the best values that they reached."""
+    statistics: Floats = field(default_factory=lambda: np.empty(0))
+    """G² or ΔG² of the first samples, to plot; `estimates` holds their estimates."""
+    estimates: Floats | None = None
     se: Floats | None = None
     limits: Floats | None = None
     undetermined: Indices | None = None
@@ -38,29 +42,39 @@ def bootstrap_test(
     general: Solved | None,
     people: People | None,
     options: Options,
+    kept: int,
     progress: Progress,
 ) -> Bootstrap:
     """The bootstrap that was asked for, of one data set's ΔG², or its G² without `general`."""
     method, draw = _sampler(null, people, options)
     draw = draw if method == "model" else resample.centred_on(null, draw)
-    observed = null.g2 - (0 if general is None else general.g2)
+    needed = null.g2[0] - (0 if general is None else general.g2[0]) - PERFECT
     random, beyond, failed = np.random.default_rng(options.seed), 0, 0
+    statistics = np.empty(0)
     for block in blocks(options.samples, null.design):
-        reached, broken = _reach(
-            *(null, general, observed, np.zeros(len(block), np.intp), draw(random, len(block))),
+        exact = np.array(block) < kept
+        found, broken = _statistics(
+            null,
+            general,
+            np.zeros(len(block), np.intp),
+            draw(random, len(block)),
+            np.where(exact, -np.inf, needed),
             part(progress, block.start, block.stop, options.samples),
         )
-        beyond, failed = beyond + int(reached.sum()), failed + int(broken.sum())
-    return Bootstrap(method, options.samples, (beyond + 1) / (options.samples + 1), failed)
+        statistics = np.append(statistics, np.maximum(found[exact], 0))
+        beyond, failed = beyond + int((found >= needed).sum()), failed + int(broken.sum())
+    p = (beyond + 1) / (options.samples + 1)
+    return Bootstrap(method, options.samples, p, failed, statistics)
 
 
 def bootstrap_fit(
-    fit: Solved, people: People | None, options: Options, progress: Progress
+    fit: Solved, people: People | None, options: Options, kept: int, progress: Progress
 ) -> Bootstrap:
     """The same for a fit, with standard errors and percentile intervals."""
     method, draw = _sampler(fit, people, options)
     samples, work = options.samples, options.samples * (1 if method == "model" else 2)
-    random, tally = np.random.default_rng(options.seed), _Tally(fit.design.parameters(fit.x)[0])
+    random, tally = np.random.default_rng(options.seed), Tally(fit.design.parameters(fit.x)[0])
+    statistics, estimates = np.empty(0), np.empty((0, len(tally.sizes)))
     beyond = failed = 0
     for block in blocks(samples, fit.design):
         refits = maximise(
@@ -69,18 +83,23 @@ def bootstrap_fit(
             start=fit.x,
             progress=part(progress, block.start, block.stop, work),
         )
-        tally.add(fit.design.parameters(refits.x), refits.spread <= DISTINCT)
+        values, determined = fit.design.parameters(refits.x), refits.spread <= DISTINCT
+        tally.add(values, determined)
+        first = slice(kept - len(statistics))
+        estimates = np.vstack([estimates, np.where(determined, values, np.nan)[first]])
+        statistics = np.append(statistics, refits.g2[first])
         beyond += int((refits.g2 >= fit.g2 - PERFECT).sum())
         failed += int((~refits.converged).sum())
     p = (beyond + 1) / (samples + 1)
     if method != "model":  # those samples scatter around the data, and not around the model
-        test = bootstrap_test(fit, None, people, options, part(progress, samples, work, work))
-        p, failed = test.p, failed + test.failed
+        test = bootstrap_test(fit, None, people, options, kept, part(progress, samples, work, work))
+        p, failed, statistics = test.p, failed + test.failed, test.statistics
     low, high = fit.design.ranges.T
     limits = np.clip(tally.limits(options.level), low[:, None], high[:, None])
     se, silent = tally.deviations(), fit.missing[0] | (low == high) | (tally.sizes < 2)
     se[silent] = limits[silent] = np.nan
-    return Bootstrap(method, samples, p, failed, se, limits, samples - tally.sizes)
+    undetermined = samples - tally.sizes
+    return Bootstrap(method, samples, p, failed, statistics, estimates, se, limits, undetermined)
 
 
 def default_bootstraps(
@@ -107,8 +126,9 @@ def default_bootstraps(
             sets = tasks[block]
             counts = null.design.take(sets).simulate(null.x[sets], trials[sets], random)
             within = part(stage, block.start, block.stop, len(tasks))
-            reached, broken = _reach(null, general, observed, sets, counts, within)
-            np.add.at(beyond, sets, reached)
+            needed = observed[sets] - PERFECT
+            found, broken = _statistics(null, general, sets, counts, needed, within)
+            np.add.at(beyond, sets, found >= needed)
             np.add.at(failed, sets, broken)
         samples[active] += size
         active = active[(beyond[active] < _SETTLED) & (samples[active] < most)]
@@ -128,19 +148,19 @@ def _sampler(
     return method, resample.from_people(people)
 
 
-def _reach(
+def _statistics(
     null: Solved,
     general: Solved | None,
-    observed: Floats,
     sets: Indices,
     counts: Floats,
+    needed: Floats,
     progress: Progress,
-) -> tuple[Flags, Flags]:
-    """Whether each sample's statistic reaches that of its data set, and whether a refit failed.
+) -> tuple[Floats, Flags]:
+    """Each sample's statistic, exact only if it reaches `needed`, and whether a refit failed.
 
     Every fit can only lower the statistic, so a sample that falls short is fitted no further.
     """
-    design, needed = null.design.take(sets), observed[sets] - PERFECT
+    design = null.design.take(sets)
     statistic = deviance(counts, design.expected(null.x[sets], design.trials(counts)))
     failed = np.zeros(len(sets), bool)
     for stage, fit in enumerate([null] if general is None else [null, general]):
@@ -154,44 +174,4 @@ def _reach(
             statistic[at] = statistic[at] - refits.g2 if stage else refits.g2
             failed[at] |= ~refits.converged
     progress(1, 1)
-    return statistic >= needed, failed
-
-
-class _Tally:
-    """The spread of each parameter's refits around its estimate, in fixed memory.
-
-    The histogram's bins widen away from the estimate, each by about 0.1% of its distance.
-    """
-
-    BINS, FINEST = 16_384, 1e-4
-    REACH = float(np.arcsinh(1 / FINEST))
-
-    def __init__(self, estimates: Floats) -> None:
-        self.estimates = estimates
-        self.histogram = np.zeros((len(estimates), self.BINS), np.int32)
-        self.sizes = np.zeros(len(estimates), np.intp)
-        self.sums, self.squares = np.zeros(len(estimates)), np.zeros(len(estimates))
-        self.extremes = np.full((len(estimates), 2), [np.inf, -np.inf])
-
-    def add(self, values: Floats, determined: Flags) -> None:
-        gaps = (values - self.estimates) * determined
-        self.sizes += determined.sum(axis=0)
-        self.sums += gaps.sum(axis=0)
-        self.squares += (gaps**2).sum(axis=0)
-        self.extremes[:, 0] = np.minimum(self.extremes[:, 0], values.min(axis=0))
-        self.extremes[:, 1] = np.maximum(self.extremes[:, 1], values.max(axis=0))
-        places = (np.arcsinh(gaps / self.FINEST) / self.REACH + 1) * self.BINS / 2
-        bins = np.clip(places.astype(np.intp), 0, self.BINS - 1)
-        np.add.at(self.histogram, (np.nonzero(determined)[1], bins[determined]), 1)
-
-    def deviations(self) -> Floats:
-        around_mean = np.maximum(self.squares - ratio(self.sums**2, self.sizes), 0)
-        return np.sqrt(ratio(around_mean, self.sizes - 1))
-
-    def limits(self, level: float) -> Floats:
-        below = self.histogram.cumsum(axis=1, dtype=np.int32)
-        tail = self.sizes[:, None] * (1 - level) / 2
-        edges = [(below < tail).sum(axis=1), (below <= self.sizes[:, None] - tail).sum(axis=1) + 1]
-        gaps = self.FINEST * np.sinh((np.transpose(edges) * 2 / self.BINS - 1) * self.REACH)
-        limits: Floats = np.clip(self.estimates[:, None] + gaps, *self.extremes.T[..., None])
-        return limits
+    return statistic, failed

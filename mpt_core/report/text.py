@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from mpt_core.report.blocks import Block, Caution, Heading, Table, Text
 
 WIDTH = 88
+_UNBROKEN = re.compile(r" [=<>] |\([\d.,]+ \d")  # as in "p = .03" and "F(1, 9)"
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
@@ -37,8 +38,7 @@ def _underlined(text: str, mark: str) -> str:
 
 
 def _wrapped(text: str, first: str = "", later: str = "") -> str:
-    # "p = .03" stays on one line.
-    glued = re.sub(r" ([=<>]) ", "\0\\1\0", printable(text))
+    glued = _UNBROKEN.sub(lambda found: found[0].replace(" ", "\0"), printable(text))
     lines = textwrap.fill(
         glued,
         WIDTH,

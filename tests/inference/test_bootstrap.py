@@ -29,6 +29,8 @@ def test_with_ample_counts_p_is_the_chi_square_one(resample):
     fit = mpt.fit(TWO.restrict("a = b"), COUNTS, **options)
     test = mpt.compare(fit, mpt.fit(TWO, COUNTS), **options)
     assert fit.bootstrap.p == approx(fit.p_chi2, abs=0.02)
+    for done in (fit.bootstrap, test.verdict.bootstrap):
+        assert (len(done.statistics), done.statistics.mean()) == (2000, approx(1, abs=0.1))
     assert test.to_dict()["bootstrap"]["p"] == approx(fit.p_chi2, abs=0.02)
 
 

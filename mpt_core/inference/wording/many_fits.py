@@ -13,7 +13,7 @@ from mpt_core.checks import listed
 from mpt_core.inference.people import ratio
 from mpt_core.inference.significance import Method, Verdicts
 from mpt_core.inference.wording import cautions, one_fit, setting, summaries, verdicts
-from mpt_core.report import Block, Caution, Column, Heading, Report, Table, Text, counted
+from mpt_core.report import Block, Caution, Column, Heading, Report, Table, Text, counted, p_phrase
 
 if TYPE_CHECKING:
     from mpt_core.inference.results import Fits
@@ -46,10 +46,11 @@ def report(fits: Fits) -> Report:
         blocks += _overview(fits)
     total = summaries.sums(fits)
     fia = "" if total["fia"] is None else f", FIA = {total['fia']:.2f}"
+    p = "" if total["p"] is None else f", {p_phrase(total['p'])}"
     blocks += [
         Text(
-            f"Summed over the {counted(len(fits), 'fit')}: G²({total['df']}) = {total['g2']:.2f}, "
-            f"AIC = {total['aic']:.2f}, BIC = {total['bic']:.2f}{fia}. {one_fit.CRITERIA} "
+            f"Summed over the {counted(len(fits), 'fit')}: G²({total['df']}) = {total['g2']:.2f}"
+            f"{p}, AIC = {total['aic']:.2f}, BIC = {total['bic']:.2f}{fia}. {one_fit.CRITERIA} "
             "Each fit's penalty uses its own n, not the total."
         ),
         Text(f"{verdicts.POWER} {verdicts.VALIDITY}"),

@@ -14,7 +14,9 @@ _INTERVALS = {"profile": "profile-likelihood", "wald": "Wald", "bootstrap": "boo
 def title(analysis: Analysis) -> str:
     """The name of the model, and of the data file."""
     name, source = analysis.batch.model.notes.title, analysis.batch.data.source
-    return (f"{name}: fit" if name else "Model fit") + (f" to {source}" if source else "")
+    return (f"{name}: fit" if name else "Model fit") + (
+        f" to {source}" if source not in ("", "data") else ""
+    )
 
 
 def blocks(analysis: Analysis) -> Iterator[Block]:

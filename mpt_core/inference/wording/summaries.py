@@ -54,11 +54,17 @@ def of_fit(fit: Fit, in_full: bool) -> dict[str, Any]:
 
 
 def sums(fits: Fits) -> dict[str, Any]:
-    """G², df, AIC, BIC and FIA summed over the fits."""
-    analysis = fits.analysis
+    """G², df, AIC, BIC and FIA summed over the fits. The sum has a p only if χ² suits every fit."""
+    from scipy.special import chdtrc
+
+    analysis, g2, df = fits.analysis, fits.g2.sum(), int(fits.df.sum())
+    p = chdtrc(df, g2) if df else None
+    plain = {*analysis.goodness.method} <= {"chi2", "none"} and not analysis.people
     return {
-        "g2": fits.g2.sum(),
-        "df": int(fits.df.sum()),
+        "g2": g2,
+        "df": df,
+        "p": p if plain else None,
+        "p_chi2": p,
         "aic": analysis.measures.aic.sum(),
         "bic": analysis.measures.bic.sum(),
         "fia": None if analysis.fia is None else number((fits.g2 / 2 + analysis.fia[:, 0]).sum()),
