@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 import mpt_core as mpt
 
@@ -140,8 +141,8 @@ def simulated(scenario: Scenario, studies: int, random: np.random.Generator) -> 
             values[name] = (own + kept[:, person]) / 2 if scenario.within else own
     unrestricted = replace(scenario.model, restrictions=())
     counts = unrestricted.simulate(values, scenario.trials, scenario.covariates, seed=random)
-    columns = {"study": np.arange(studies)[:, None], "id": person, "condition": condition}
-    columns |= {**counts, **scenario.covariates}
+    labels = {"study": np.arange(studies)[:, None], "id": person, "condition": condition}
+    columns: dict[str, ArrayLike] = {**labels, **counts, **scenario.covariates}
     return {name: np.broadcast_to(column, shape).ravel() for name, column in columns.items()}
 
 
@@ -166,7 +167,10 @@ def rates(scenario: Scenario, studies: int) -> list[float]:
                 for name in fit.model.free_parameters
             ]
             covered.append(
-                [e.lower <= true <= e.upper if e.lower is not None else None for true, e in free]
+                [
+                    None if e.lower is None or e.upper is None else e.lower <= true <= e.upper
+                    for true, e in free
+                ]
             )
     p, coverage = np.array(ps, float), np.nanmean(np.array(covered, float), axis=0)
     rejected = np.where(np.isnan(p).all(axis=0), np.nan, (p <= ALPHA).mean(axis=0))

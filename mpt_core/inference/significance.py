@@ -126,7 +126,8 @@ def judge(
     adjusted = statistic.copy()
     for at, inflation in inflations.items():
         adjusted[at] = _as_if_independent(statistic[at], int(reference_df[at]), inflation)
-    p = chdtrc(reference_df, adjusted) * np.where(method == "mixture", 0.5, 1)
+    p: Floats = chdtrc(reference_df, adjusted).astype(float)
+    p[method == "mixture"] /= 2
     p[(method == "none") | (method == "bootstrap")] = np.nan
     p_chi2 = np.where(df > 0, chdtrc(df, statistic), np.nan)
 
