@@ -66,12 +66,13 @@ def find_conditions(
 ) -> list[int]:
     """The columns that look like conditions. One that only repeats another is left out."""
     found: list[int] = []
+    people = None if person is None else table.columns[person]
     for position in sorted(spare, key=lambda i: not is_condition(table.columns[i].name)):
         column = table.columns[position]
         if position == person or len(column.levels) < 2:
             continue
         named = is_condition(column.name)
-        if not named and not _like_condition(table, column, person is not None, trials):
+        if not named and not _like_condition(table, column, people, trials):
             continue
         if not any(determines(table.columns[other].codes, column) for other in found):
             found.append(position)
@@ -98,15 +99,27 @@ def crossed(groups: NDArray[np.integer], codes: NDArray[np.integer]) -> Indices:
     return group_numbers([groups.astype(np.intp) * (int(codes.max()) + 1) + codes], len(codes))
 
 
-def _like_condition(table: Table, column: Column, has_person: bool, trials: bool) -> bool:
-    if is_incidental(column.name):
-        return False
+def _like_condition(table: Table, column: Column, people: Column | None, trials: bool) -> bool:
     sizes, numeric = np.bincount(column.codes), table.is_numeric(column)
-    if len(sizes) > (_FEW_NUMBERS if numeric else _FEW_TEXTS):
-        return not trials and sizes.min() == sizes.max() > 2  # a balanced design
-    if sizes.max() == 1:  # a few rows of totals, unless they are people or merely numbered
-        return not has_person and not (numeric and numbers_rows(column))
-    return not numeric or sizes.min() > 1
+    few = len(sizes) <= (_FEW_NUMBERS if numeric else _FEW_TEXTS)
+    # With no ids, a few rows that each have a name of their own are the totals of groups.
+    totals = few and people is None and sizes.max() == 1
+    if is_incidental(column.name):
+        age_groups = loose(column.name) in ("age", "alter") and len(sizes) <= 3 and sizes.min() > 1
+        return age_groups or (totals and not numeric and not trials)
+    if sizes.max() == 1:
+        return totals and not (numeric and numbers_rows(column))
+    if few and (not numeric or sizes.min() > 1):
+        return True
+    if trials:
+        return False
+    balanced = sizes.min() == sizes.max() > 2
+    within = (
+        people is not None
+        and len(sizes) <= np.bincount(people.codes).max()
+        and not determines(people.codes, column)
+    )
+    return bool(balanced or within)
 
 
 def numbers_rows(column: Column) -> bool:

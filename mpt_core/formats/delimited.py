@@ -25,7 +25,8 @@ def read_delimited(text: str, name: str) -> Table | None:
         top = table_from_rows(name, islice(_rows(text, delimiter, name), _SAMPLE), delimiter)
         below = text.split("\n", top.header_line if top else 0)[-1]
         check_row_count(len(re.findall(r"(?m)^[^\w\n]*+\w", below)), name)
-    return table_from_rows(name, _rows(text, delimiter, name), delimiter)
+    quoted = all(line.startswith('"') for line in sample)
+    return table_from_rows(name, _rows(text, delimiter, name), delimiter, quoted=quoted)
 
 
 def _reader(lines: Iterable[str], delimiter: str) -> Any:

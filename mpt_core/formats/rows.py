@@ -28,15 +28,20 @@ _SAMPLE = 60  # rows among which the header is looked for
 _CHUNK_ROWS = 250  # few enough to stay in the processor's cache
 
 
-def table_from_rows(name: str, rows: Iterable[Row], delimiter: str | None = None) -> Table | None:
-    """The table below any title, in the rows of a sheet or a delimited text; None if empty."""
+def table_from_rows(
+    name: str, rows: Iterable[Row], delimiter: str | None = None, *, quoted: bool = False
+) -> Table | None:
+    """The table below any title, in the rows of a sheet or a delimited text; None if empty.
+
+    `quoted` says that every line starts with a quotation mark, as R writes the names of rows.
+    """
     filled = (row for row in rows if any(row[1]) or 0 in row[1])
     sample = [(line, list(map(cell_text, cells))) for line, cells in islice(filled, _SAMPLE)]
     if not (sample := [row for row in sample if any(row[1])]):
         return None
     top = _header_position([cells for _, cells in sample], ragged=delimiter == " ")
     (header_line, header), body = sample[top], sample[top + 1 :]
-    if delimiter and _has_row_names(header, [cells for _, cells in body]):
+    if delimiter and _has_row_names(header, [cells for _, cells in body], quoted):
         header = ["", *header]
     lines, columns = _read_columns(name, header, chain(body, filled))
     table = Table(name, tuple(columns), lines, header_line, decimal_comma=delimiter != ",")
@@ -75,15 +80,15 @@ def _header_position(rows: Sequence[list[str]], *, ragged: bool) -> int:
     return len(rows) - 1 if numbers[-1] > 1 and 2 * sum(map(bool, rows[0])) <= width else 0
 
 
-def _has_row_names(header: list[str], body: Sequence[list[str]]) -> bool:
-    """Whether R wrote the rows' names, 1, 2, 3 or words, in a first column without a name."""
+def _has_row_names(header: list[str], body: Sequence[list[str]], quoted: bool) -> bool:
+    """Whether R wrote the names of the rows in a first column, with no name over it."""
     if not body or any(len(cells) != len(header) + 1 or not cells[-1] for cells in body):
         return False
     first, second = ([cells[position] for cells in body] for position in (0, 1))
     words = len(set(first)) == len(first) and not any(map(_NUMBER.fullmatch, first))
     numbering = first == [str(number + 1) for number in range(len(first))]
     # Under "id", such a column may as well be the ids, with an unnamed column at the far end.
-    return (words or numbering) and (first == second or not is_person(header[0]))
+    return quoted or ((words or numbering) and (first == second or not is_person(header[0])))
 
 
 def _read_columns(

@@ -52,6 +52,7 @@ def read(content, name="d", model=MODEL):
         "tree,category,young,old\nold,hit,80,1060\nold,miss,20,40\nnew,fa,30,35\nnew,cr,70,65",
         "\tS1\tS2\tTotal\nhit\t80\t1060\t1140\nmiss\t20\t40\t60\nfa\t30\t35\t65\ncr\t70\t65\t135",
         '"hit" "miss" "fa" "cr"\n"1" 80 20 30 70\n"2" 1060 40 35 65\n',
+        '"id" "hit" "miss" "fa" "cr"\n"3" 1 80 20 30 70\n"8" 2 1060 40 35 65\n',
         '"","hit","miss","fa","cr"\n"1",80,20,30,70\n"2",1060,40,35,65\n',
         "|hit|miss|fa|cr|\n|---|---|---|---|\n|80|20|30|70|\n|1060|40|35|65|\n",
         "Hit,Miss,False alarm,Correct rejection\n80,20,30,70\n1060,40,35,65",
