@@ -63,9 +63,10 @@ def inflation_of_test(
     residuals, inside = people.residuals(null, at, scale), _tangents(null, at, scale)
     if general is None:
         # What the model leaves over is too wide for a basis, so subtract what it takes.
-        taken, product = residuals @ inside, residuals.T @ residuals
+        taken = residuals @ inside
+        narrow = residuals if len(people) > len(inside) else residuals.T
         squares = (residuals**2).sum(axis=1) - (taken**2).sum(axis=1)
-        spread = (product**2).sum() - 2 * ((product @ inside) ** 2).sum()
+        spread = ((narrow.T @ narrow) ** 2).sum() - 2 * ((residuals.T @ taken) ** 2).sum()
         spread += ((taken.T @ taken) ** 2).sum()
         chances = ratio(null.expected[at], null.trials[at][:, people.trees]).ravel()
         weights = np.maximum((chances > 0) * (1 - chances) - (inside**2).sum(axis=1), 0)
