@@ -1,6 +1,7 @@
 """Which page a visitor's address leads to."""
 
 import panel as pn
+from bokeh.document import Document
 
 from mpt_core import MptError
 from mpt_explorer.explorers import explorer_of
@@ -15,14 +16,18 @@ def show_page() -> None:
     assert document is not None
     document.template = SHELL
     try:
-        title, view = _page(given)
+        title, view = _page(given, document)
     except MptError as error:
         document.title, document.template_variables["problem"] = "Bad link", str(error)
     else:
         view.server_doc(document, title, location=False)
 
 
-def _page(given: dict[str, str]) -> tuple[str, pn.viewable.Viewable]:
+def _page(given: dict[str, str], document: Document) -> tuple[str, pn.viewable.Viewable]:
+    if given.get("page") == "workbench":
+        from mpt_explorer.workbench.view import Workbench  # the explorers do not wait for it
+
+        return "MPT workbench", Workbench(document)
     explorer = explorer_of(linked_model(given.get("model", ""), given.get("eqn", "")))
     cached_page = pn.state.cache.get("cached_page", "")
     return explorer.title, explorer.view(

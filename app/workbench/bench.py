@@ -1,0 +1,176 @@
+"""One visitor's work, with its history and its jobs. It knows nothing of Panel or of HTML."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import param
+
+from mpt_core import Model
+from mpt_explorer.links import model_query
+from mpt_explorer.workbench.analysis import Analysis
+from mpt_explorer.workbench.fit_call import Fitted, fit_call
+from mpt_explorer.workbench.jobs import Job, TooSlowError, Work, in_words, quickly
+
+UNDO_STEPS = 200
+Task = Callable[[], object]
+
+
+@dataclass
+class Effects:
+    """What the browser is to do once, besides showing the page."""
+
+    downloads: dict[str, bytes] = field(default_factory=dict)
+    focus: str = ""
+
+
+class Bench(param.Parameterized):  # type: ignore[misc]
+    """`post` queues a task behind the visitor's events, and may be called from any thread."""
+
+    analysis: Analysis = param.ClassSelector(class_=Analysis, instantiate=False)
+    step: str = param.String("model")
+    dark: bool = param.Boolean()
+
+    def __init__(self, post: Callable[[Task], None], explorer: str = "") -> None:
+        super().__init__(analysis=Analysis())
+        self.jobs: dict[str, Job] = {}
+        self.fitted: Fitted | None = None
+        self.effects = Effects()
+        self.editor: Any = None  # the shared text editor, which the frame supplies
+        self.problem = self.message = ""
+        self.offers_undo = False
+        self.past: deque[tuple[str, Analysis]] = deque(maxlen=UNDO_STEPS)
+        self.future: deque[tuple[str, Analysis]] = deque()
+        self._post, self._explorer = post, explorer
+        self._merging: str | None = None
+        self._turn = threading.Semaphore()
+
+    def change(
+        self, what: str, *, merge: bool = False, announce: bool = False, **fields: Any
+    ) -> None:
+        """Change the analysis in a step that can be undone.
+
+        `what` completes "Undo: ...". `merge` joins a run of such steps, as in typing.
+        """
+        changed = self.analysis.but(**fields)
+        if changed == self.analysis:
+            return
+        if not (merge and self._merging == what):
+            self.past.append((what, self.analysis))
+        self.future.clear()
+        self.analysis, self._merging = changed, what if merge else None
+        if announce:
+            self.say(f"Done: {what}.", offers_undo=True)
+
+    def replace(self, what: str, analysis: Analysis) -> None:
+        """Take up another analysis, in a step that can be undone."""
+        fields = {name: getattr(analysis, name) for name in Analysis.model_fields}
+        self.change(what, announce=True, **fields)
+
+    def set_equations(self, text: str, what: str, merge: bool = False) -> None:
+        """Change the model, and keep all else."""
+        self.change(what, merge=merge, equations=text)
+
+    @property
+    def can_undo(self) -> bool:
+        """Whether there is a step to take back."""
+        return bool(self.past)
+
+    @property
+    def can_redo(self) -> bool:
+        """Whether a step was taken back."""
+        return bool(self.future)
+
+    def undo(self) -> None:
+        """Take back the last change."""
+        self._travel(self.past, self.future, "Undone")
+
+    def redo(self) -> None:
+        """Make the change again that was last taken back."""
+        self._travel(self.future, self.past, "Redone")
+
+    def _travel(
+        self, source: deque[tuple[str, Analysis]], target: deque[tuple[str, Analysis]], word: str
+    ) -> None:
+        if source:
+            what, analysis = source.pop()
+            target.append((what, self.analysis))
+            self.analysis, self._merging = analysis, None
+            self.say(f"{word}: {what}.")
+
+    def go(self, step: str) -> None:
+        """Show another step."""
+        self.step, self._merging = step, None
+
+    def say(self, text: str, offers_undo: bool = False) -> None:
+        """Show and speak a short message."""
+        self.message, self.offers_undo = text, offers_undo
+
+    def focus(self, element_id: str) -> None:
+        """Move the keyboard's focus, once the page is shown."""
+        self.effects.focus = element_id
+
+    def download(self, file_name: str, content: str | bytes) -> None:
+        """Have the browser save a file."""
+        encoding = "utf-8-sig" if file_name.endswith(".csv") else "utf-8"  # Excel needs the mark
+        raw = content.encode(encoding) if isinstance(content, str) else content
+        self.effects.downloads[file_name] = raw
+
+    def explorer_link(self, model: Model, values: Mapping[str, float | str] | None = None) -> str:
+        """The address of a model's explorer."""
+        return f"./{self._explorer}?{model_query(model, values)}"
+
+    def start(
+        self, key: str, title: str, work: Work, done: Callable[[Any], object], long: bool = False
+    ) -> None:
+        """Call `done` with the result of the work: at once if it is quick, and otherwise later."""
+        self.cancel(key)
+        if not long:
+            try:
+                result = quickly(work)
+            except TooSlowError:
+                pass
+            except Exception as error:
+                self.jobs[key] = Job(title, in_words(error))
+                return
+            else:
+                done(result)
+                return
+        job = self.jobs[key] = Job(title)
+
+        def finish() -> None:
+            if self.jobs.get(key) is job and not job.error:
+                del self.jobs[key]
+                done(job.result)
+
+        def supervise() -> None:
+            job.run(work, self._turn, moved=partial(self._post, lambda: None))
+            self._post(finish)
+
+        threading.Thread(target=supervise, daemon=True).start()
+
+    def cancel(self, key: str) -> None:
+        """End a job, or forget its error."""
+        if job := self.jobs.pop(key, None):
+            job.cancel()
+
+    def fit(self) -> None:
+        """Start the fit that the analysis asks for."""
+        analysis, call = self.analysis, fit_call(self.analysis)
+
+        def done(result: Any) -> None:
+            self.fitted = Fitted(analysis, call, result)
+            self.say("The fit is ready.")
+
+        self.start("fit", "Fitting", call.run, done, long=(analysis.setup.bootstrap or 0) > 5000)
+
+    @property
+    def fit_is_current(self) -> bool:
+        """Whether the last fit was made from the model, data and set-up as they are now."""
+        return self.fitted is not None and all(
+            getattr(self.fitted.analysis, name) == getattr(self.analysis, name)
+            for name in Analysis.model_fields.keys() - {"pages"}
+        )

@@ -1,0 +1,155 @@
+"""Work that may take long. It is tried briefly in place, and then gets a process of its own.
+
+So a small fit never queues behind a heavy job, and a heavy job neither holds the server's
+interpreter lock nor outlives its Cancel button.
+"""
+
+import logging
+import multiprocessing
+import os
+import pickle
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from mpt_core import MptError
+
+Work = Callable[..., Any]
+"""Takes the keyword `progress`, and can be pickled."""
+
+QUICK_SECONDS = 0.5
+"""Processor time, so that a busy server does not mistake a small job for a large one."""
+LONG_JOBS = max(4, os.cpu_count() or 1)
+"""At once on a server, and one for each visitor. Others wait their turn."""
+
+_TICK = 0.25  # seconds between reports of progress, and between looks at Cancel
+_slots = threading.Semaphore(LONG_JOBS)
+_log = logging.getLogger(__name__)
+
+
+class TooSlowError(Exception):
+    """The work needs more than a quick try."""
+
+
+def quickly(work: Work) -> Any:
+    """The result, if the work is done within `QUICK_SECONDS`."""
+    deadline = time.thread_time() + QUICK_SECONDS
+
+    def progress(done: int, total: int) -> None:
+        if time.thread_time() > deadline and done < 0.7 * total:
+            raise TooSlowError
+
+    return work(progress=progress)
+
+
+def in_words(error: Exception) -> str:
+    """What a visitor reads of an error. The details of a fault of ours go to the server's log."""
+    if isinstance(error, MptError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "This needs more memory than the computer has."
+    _log.error("A fault in the workbench", exc_info=error)
+    return f"This failed because of a fault in mpt-explorer ({type(error).__name__})."
+
+
+class Job:
+    """Long work as a page sees it."""
+
+    def __init__(self, title: str, error: str = "") -> None:
+        self.title = title
+        self.error = error
+        self.waiting = True
+        self.fraction = 0.0
+        self.result: Any = None
+        self._cancelled = threading.Event()
+
+    @property
+    def running(self) -> bool:
+        """Whether it is under way or waiting. A job that succeeds leaves its bench."""
+        return not self.error
+
+    def cancel(self) -> None:
+        """End the work within a moment."""
+        self._cancelled.set()
+
+    def run(self, work: Work, turn: threading.Semaphore, moved: Callable[[], None]) -> None:
+        """Wait for the visitor's `turn` and a free slot, then until the work ends."""
+        try:
+            with self._holding(turn), self._holding(_slots):
+                self.waiting = False
+                moved()
+                self._supervise(work, moved)
+        except Exception as error:
+            self.error = in_words(error)
+
+    def _stop_if_cancelled(self) -> None:
+        if self._cancelled.is_set():
+            raise MptError("Cancelled.")
+
+    @contextmanager
+    def _holding(self, places: threading.Semaphore) -> Iterator[None]:
+        while not places.acquire(timeout=_TICK):
+            self._stop_if_cancelled()
+        try:
+            self._stop_if_cancelled()
+            yield
+        finally:
+            places.release()
+
+    def _supervise(self, work: Work, moved: Callable[[], None]) -> None:
+        spawn = multiprocessing.get_context("spawn")  # neither threads nor JAX survive a fork
+        ours, theirs = spawn.Pipe()
+        process = spawn.Process(target=_work_apart, args=(theirs,), daemon=True)
+        process.start()
+        theirs.close()
+        try:
+            ours.send_bytes(pickle.dumps(work))
+            while True:
+                self._stop_if_cancelled()
+                if ours.poll(_TICK):
+                    field, value = ours.recv()
+                    setattr(self, field, value)
+                    if field != "fraction":
+                        return
+                    moved()
+        except (EOFError, ConnectionError):
+            raise MptError("The computation was stopped, perhaps for lack of memory.") from None
+        finally:
+            process.kill()
+            process.join()
+            ours.close()
+
+
+def _work_apart(pipe: Any) -> None:
+    """The job's process. It sends fields of the `Job`, and ends if the server has gone."""
+    _give_way()
+    reported = time.monotonic()
+
+    def progress(done: int, total: int) -> None:
+        nonlocal reported
+        if time.monotonic() - reported > _TICK:
+            reported = time.monotonic()
+            pipe.send(("fraction", done / max(total, 1)))
+
+    with suppress(EOFError, ConnectionError, KeyboardInterrupt):
+        work = pipe.recv_bytes()
+        try:
+            pipe.send(("result", pickle.loads(work)(progress=progress)))
+        except ConnectionError:
+            raise
+        except Exception as error:
+            pipe.send(("error", in_words(error)))
+
+
+def _give_way() -> None:
+    """Let the server have the processor whenever it wants it."""
+    if sys.platform == "win32":
+        import ctypes
+
+        this_process, below_normal = ctypes.c_void_p(-1), 0x4000
+        ctypes.windll.kernel32.SetPriorityClass(this_process, below_normal)
+    else:
+        os.nice(10)

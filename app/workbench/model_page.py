@@ -1,0 +1,74 @@
+"""The first step: choose a model, upload one or type one."""
+
+from contextlib import suppress
+from pathlib import PurePath
+
+from markupsafe import Markup
+
+from mpt_core import MptError, catalog, parse_model
+from mpt_core.checks import known
+from mpt_core.formats.convert import FORMS, write_model
+from mpt_core.formats.source import as_text
+from mpt_explorer.workbench.analysis import Analysis
+from mpt_explorer.workbench.examples import example_analysis
+from mpt_explorer.workbench.page import Page, Upload
+
+
+class ModelPage(Page):
+    """The catalog beside the equations."""
+
+    name = "model"
+
+    def render(self) -> Markup:
+        """The page."""
+        model = None
+        with suppress(MptError):
+            model = self.bench.analysis.model
+        built_in = {name: catalog.model(name) for name in catalog.names()}
+        return self.fill("model.html", built_in=built_in, model=model, forms=FORMS)
+
+    def on_choose(self, name: str) -> None:
+        """Take a built-in model."""
+        self._take(name, catalog.text(name), catalog.model(name).notes.title)
+
+    def on_example(self, name: str) -> None:
+        """Take a built-in model with its example data, and fit it."""
+        self.bench.replace("load the example", example_analysis(name))
+        self.bench.go("fit")
+        self.bench.fit()
+        self.bench.say("The example is loaded and fitted.", offers_undo=True)
+
+    def on_upload(self, file: Upload) -> None:
+        """Take the model in a file, if it is one."""
+        content = file.within()
+        parse_model(content, file.name)
+        self._take(file.name, as_text(content, file.name), file.name)
+
+    def _take(self, name: str, equations: str, title: str) -> None:
+        """The data stay, as do the restrictions and tests that suit the new model."""
+        bench, taken = self.bench, Analysis(model_name=name, equations=equations)
+        analysis = bench.analysis
+
+        def suiting(texts: tuple[str, ...]) -> list[str]:
+            found = []
+            for text in texts:
+                with suppress(MptError):
+                    taken.written.restrict(text)
+                    found.append(text)
+            return found
+
+        bench.change(
+            f"take the model {title}",
+            announce=bool(analysis.equations),
+            model_name=name,
+            equations=equations,
+            setup=analysis.setup.but(tests=suiting(analysis.setup.tests), share=()),
+            restrictions=(),
+        )
+
+    def on_download(self, form: str) -> None:
+        """Save the model in another program's form."""
+        analysis, chosen = self.bench.analysis, FORMS[known("form", form, FORMS)]
+        name = PurePath(analysis.model_name).stem + chosen.suffix
+        self.bench.download(name, write_model(analysis.model, form))
+        self.bench.say(" ".join(chosen.cautions(analysis.model)))

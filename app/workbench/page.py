@@ -1,0 +1,91 @@
+"""What every page of the workbench is made of: a template, and methods that take its events."""
+
+import json
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, ClassVar, TypeVar
+
+from markupsafe import Markup
+from pydantic import Base64Bytes, BaseModel, ValidationError, validate_call
+
+from mpt_core import MptError, limits
+from mpt_explorer.live.markup import TEMPLATES
+from mpt_explorer.workbench.analysis import Record, explained
+from mpt_explorer.workbench.bench import Bench
+
+R = TypeVar("R", bound=Record)
+
+
+class Upload(BaseModel):
+    """A file from the visitor's computer. Its name is a label, and never a path."""
+
+    name: str
+    content: Base64Bytes
+
+    def within(self, limit: int = limits.UPLOAD_BYTES) -> bytes:
+        """The content, unless it is too large."""
+        if len(self.content) > limit:
+            raise MptError(f"{self.name} is larger than the limit of {limit / 1e6:g} MB.")
+        return self.content
+
+
+class Page:
+    """A part of the workbench, for one visitor. Each method `on_NAME` is an event."""
+
+    name: ClassVar[str]
+    upload_limit = limits.UPLOAD_BYTES
+
+    def __init__(self, bench: Bench) -> None:
+        self.bench = bench
+        self.placed: list[Any] = []
+
+    def render(self) -> Markup:
+        """The page's HTML, made anew after every event."""
+        raise NotImplementedError
+
+    def fill(self, template: str, **context: Any) -> Markup:
+        """A template from `assets/templates/workbench`."""
+        tools = {"page": self, "bench": self.bench, "analysis": self.bench.analysis, "on": self.on}
+        found = TEMPLATES.get_template(f"templates/workbench/{template}")
+        return Markup(found.render(tools | context))
+
+    def on(self, event: str, action: str, *arguments: Any, keys: Sequence[str] = ()) -> Markup:
+        """The attribute that has an element's event call `on_ACTION`, or `PAGE.ACTION` elsewhere."""
+        target = action if "." in action else f"{self.name}.{action}"
+        attribute = Markup('data-on-{}="{}"').format(event, json.dumps([target, *arguments]))
+        return attribute + Markup(' data-keys="{}"').format(json.dumps(keys)) if keys else attribute
+
+    def handle(self, action: str, arguments: Sequence[Any]) -> None:
+        """Call an event's method. A browser can send anything, so the arguments are checked."""
+        method = getattr(type(self), f"on_{action}", None)
+        if method is None:
+            raise MptError("This page is out of date. Please reload it.")
+        try:
+            _checked(method)(self, *arguments)
+        except ValidationError as error:
+            raise MptError(explained(error)) from None
+
+    def place(self, view: Any) -> Markup:
+        """A slot for a Bokeh figure or a live view, which is drawn anew only if it is another."""
+        self.placed.append(view)
+        return Markup('<div class="slot" data-slot></div>')
+
+    def saved(self, kind: type[R]) -> R:
+        """This page's saved fields; their defaults where a file has none that can be used."""
+        try:
+            return kind.model_validate(self.bench.analysis.pages.get(self.name, {}))
+        except ValidationError:
+            return kind()
+
+    def save(self, fields: Record, what: str | None = None) -> None:
+        """Keep this page's fields in the analysis, as a step to undo if `what` names one."""
+        pages = self.bench.analysis.pages | {self.name: fields.model_dump(mode="json")}
+        if what:
+            self.bench.change(what, pages=pages)
+        else:
+            self.bench.analysis = self.bench.analysis.but(pages=pages)
+
+
+@cache
+def _checked(method: Callable[..., None]) -> Callable[..., None]:
+    return validate_call(method)

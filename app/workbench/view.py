@@ -1,0 +1,62 @@
+"""The Panel component that carries a session's events and pages between browser and server."""
+
+import json
+from functools import partial
+from importlib.resources import files
+from typing import Any, ClassVar
+
+import panel as pn
+from bokeh.document import Document
+from panel.custom import Children, JSComponent
+
+from mpt_core import limits
+from mpt_explorer.live.component import Figure, OwnStyles, script, style_sheets
+from mpt_explorer.workbench.session import Reply, Session
+
+_SHEETS = sorted(
+
+        file.name.removesuffix(".css")
+        for file in files("mpt_explorer.assets").joinpath("css").iterdir()
+        if file.name.startswith("workbench")
+
+)
+
+
+class Workbench(OwnStyles, JSComponent):
+    """The workbench of the visitor whose document this is."""
+
+    figures = Children()
+
+    _esm = script("morph", "storage", "workbench")
+    _stylesheets: ClassVar = style_sheets("base", "controls", "figures", *_SHEETS)
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(sizing_mode="stretch_width", margin=0)
+        self._pieces: list[str] = []
+        self._placed: list[Any] = []
+        self._session = session = Session(
+            lambda *shown: document.add_next_tick_callback(partial(self._show, *shown)),
+            explorer=pn.state.cache.get("cached_page", ""),
+        )
+        document.on_session_destroyed(lambda _: session.close())
+
+    def _handle_msg(self, data: Any) -> None:
+        """An event comes in pieces, since a socket drops a large message without a word."""
+        self._pieces.append(data["piece"])
+        if sum(map(len, self._pieces)) > 2 * limits.ANALYSIS_BYTES:
+            self._pieces.clear()
+        elif data["last"]:
+            self._session.receive("".join(self._pieces))
+            self._pieces.clear()
+
+    def _show(self, reply: Reply, placed: list[Any]) -> None:
+        self._send_msg(json.dumps(reply))
+        if list(map(id, placed)) != list(map(id, self._placed)):
+            panes = dict(zip(map(id, self._placed), self.figures, strict=True))
+            self._placed = placed
+            self.figures = [
+                view
+                if isinstance(view, pn.viewable.Viewable)
+                else panes.get(id(view), Figure(view))
+                for view in placed
+            ]

@@ -1,0 +1,142 @@
+// Shows the pages that Python renders, and sends it their events: see app/workbench/page.py.
+import { morph } from "./morph.js";
+import { openStorage } from "./storage.js";
+
+const PIECE = 500_000; // characters in one message
+const EVENTS = ["click", "dblclick", "focusin", "change", "input", "submit", "keydown"];
+const TEXT_BOX = "textarea, input:not([type=checkbox], [type=radio], [type=file], [type=range])";
+
+// Panel calls this again whenever the figures change, and the page must outlive that.
+export function render({ model, view, el }) {
+  view.workbench ??= start(model, view);
+  view.workbench(el);
+}
+
+function start(model, view) {
+  const holder = document.createElement("div");
+  const typedAt = new WeakMap(); // a control's text is the visitor's until this event is handled
+  let [sent, handled, lines, storage, waiting, focused] = [0, 0, [""], null, null, null];
+
+  function send(call, controls = []) {
+    if (waiting) flush();
+    sent += 1;
+    for (const control of controls) typedAt.set(control, sent);
+    // As ASCII, so that no character is cut in two.
+    const escaped = (letter) => `\\u${letter.charCodeAt().toString(16).padStart(4, "0")}`;
+    const text = JSON.stringify([sent, ...call]).replace(/[\u0080-\uffff]/g, escaped);
+    for (let at = 0; at < text.length; at += PIECE) {
+      model.send_msg({ piece: text.slice(at, at + PIECE), last: at + PIECE >= text.length });
+    }
+    holder.dataset.busy = "";
+  }
+
+  function flush() {
+    const { call, control } = waiting;
+    waiting = null;
+    send([...call, control.value], [control]);
+  }
+
+  function upload(call, input) {
+    const [file, limit] = [input.files[0], Number(input.dataset.limit)];
+    if (!file) return;
+    const reader = new FileReader();
+    reader.onload = () => send([...call, { name: file.name, content: reader.result.split("base64,").at(-1) }]);
+    if (file.size > limit) send(["frame.refuse", file.name, file.size, limit]);
+    else reader.readAsDataURL(file);
+    input.value = "";
+  }
+
+  function forward(event) {
+    const { type, target } = event;
+    if (target.closest("[data-slot]")) return;
+    if (type === "focusin") focused = target;
+    if (type === "input") typedAt.set(target, Infinity);
+    if (type === "keydown") return press(event);
+    const source = target.closest(`[data-on-${type}]`);
+    if (!source) return;
+    const call = JSON.parse(source.getAttribute(`data-on-${type}`));
+    if (type === "submit") {
+      event.preventDefault();
+      send([...call, Object.fromEntries(new FormData(source, event.submitter))], source.elements);
+    } else if (type === "input") {
+      if (waiting && waiting.control !== target) flush();
+      waiting = { call, control: target };
+      if (handled === sent) flush(); // one at a time, so that a slow server is not buried
+    } else if (type !== "change") send(call);
+    else if (target.type === "file") upload(call, target);
+    else send([...call, target.type === "checkbox" ? target.checked : target.value], [target]);
+  }
+
+  function press(event) {
+    const command = event.ctrlKey || event.metaKey;
+    const shift = event.shiftKey && (command || event.key.length > 1);
+    const name = command && event.key.length === 1 ? event.key.toLowerCase() : event.key;
+    const key = `${command ? "Ctrl+" : ""}${event.altKey ? "Alt+" : ""}${shift ? "Shift+" : ""}${name}`;
+    const source = event.composedPath().find((node) => JSON.parse(node.dataset?.keys ?? "[]").includes(key));
+    if (!source || (source !== event.target && event.target.matches(TEXT_BOX) && key !== "Escape")) return;
+    event.preventDefault();
+    send([...JSON.parse(source.dataset.onKeydown), key]);
+  }
+
+  function receive(text) {
+    const reply = JSON.parse(text);
+    const [head, middle, tail] = reply.edit;
+    lines = [...lines.slice(0, head), ...middle.split("\n"), ...lines.slice(lines.length - tail)];
+    const before = handled;
+    handled = reply.handled;
+    const held = (control) => {
+      const at = typedAt.get(control);
+      if (reply.failed && at > before && control.matches(TEXT_BOX)) typedAt.set(control, Infinity);
+      return typedAt.get(control) > handled;
+    };
+    const fresh = holder.cloneNode();
+    fresh.innerHTML = lines.join("\n");
+    fresh.toggleAttribute("data-busy", handled < sent);
+    const hadFocus = holder.matches(":focus-within");
+    morph(holder, fresh, held);
+    placeFigures();
+    if (reply.focus) holder.getRootNode().getElementById?.(reply.focus)?.focus();
+    else if (hadFocus && !holder.matches(":focus-within")) holder.querySelector("main").focus({ preventScroll: true });
+    document.documentElement.style.colorScheme = getComputedStyle(holder.firstElementChild).colorScheme;
+    if (handled === sent && location.hash !== `#${reply.step}`) {
+      history[location.hash ? "pushState" : "replaceState"](null, "", `#${reply.step}`);
+    }
+    for (const [name, content] of Object.entries(reply.downloads)) download(name, content);
+    if (Object.keys(reply.keep).length) storage?.keep(reply.keep).then(() => unkept(false), () => unkept(true));
+    if (waiting && handled === sent) flush();
+  }
+
+  function placeFigures() {
+    const slots = holder.querySelectorAll("[data-slot]");
+    if (!slots.length) return;
+    const figures = model.get_child("figures");
+    slots.forEach((slot, at) => slot.firstChild !== figures[at] && slot.replaceChildren(figures[at] ?? ""));
+  }
+
+  function download(name, content) {
+    const href = URL.createObjectURL(new Blob([Uint8Array.from(atob(content), (letter) => letter.charCodeAt())]));
+    Object.assign(document.createElement("a"), { href, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+  }
+
+  const unkept = (failed) => holder.toggleAttribute("data-unkept", failed);
+
+  async function arrive() {
+    storage = await openStorage().catch(() => void unkept(true));
+    const kept = Object.entries(storage?.fields ?? {}).map(([name, json]) => [name, JSON.parse(json)]);
+    send(["frame.arrive", Object.fromEntries(kept), location.hash.slice(1), matchMedia("(prefers-color-scheme: dark)").matches]);
+  }
+
+  for (const type of EVENTS) holder.addEventListener(type, forward);
+  addEventListener("hashchange", () => send(["frame.go", location.hash.slice(1)]));
+  model.on("msg:custom", receive);
+  view.model.document.on_event("connection_lost", () => holder.querySelector("#lost")?.showModal());
+  holder.addEventListener("close", ({ target }) => target.id === "lost" && location.reload(), true);
+  view.model.document.is_idle ? arrive() : view.model.document.idle.connect(arrive);
+
+  return (el) => {
+    el.append(holder);
+    placeFigures();
+    focused?.focus({ preventScroll: true });
+  };
+}
