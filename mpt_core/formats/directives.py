@@ -56,6 +56,11 @@ class Directives:
         for line in filter(is_directive, lines):
             self._read(f"{line.code}#{line.comment}".rstrip(), line.place)
 
+    @property
+    def fixed(self) -> set[str]:
+        """The names that are no parameters."""
+        return {*self.covariates, *self.rates}
+
     def notes(self, **defaults: Any) -> Notes:
         """The words and start values that were declared, over the `defaults`."""
         fields: dict[str, Any] = defaults | self._notes | self._maps

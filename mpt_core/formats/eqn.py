@@ -27,7 +27,7 @@ def looks_like_eqn(lines: Sequence[Line]) -> bool:
     """Whether most lines hold columns, and not an equation alone."""
     rows = [line.code for line in lines if not _RULE.fullmatch(line.code)][:200]
     if rows and (count := _stated_count(rows[0])) is not None:
-        return count > 1 or bool(rows[1:] and _COLUMNS.search(rows[1]))
+        return count > 1 or (len(rows) > 1 and not _parses(rows[1]))
     return 2 * sum(bool(_COLUMNS.search(re.sub(r"\[[^][]*\]", "", r))) for r in rows) > len(rows)
 
 
@@ -35,7 +35,8 @@ def read_eqn(lines: Sequence[Line]) -> Model:
     """The model in the lines of an EQN file."""
     rows = [line for line in lines if not _RULE.fullmatch(line.code)]
     check_branch_count(len(rows) - _HEADINGS, Place(rows[0].place.file))
-    directives, start = Directives(lines), _first_equation(rows)
+    directives = Directives(lines)
+    start = _first_equation(rows, directives.fixed)
     labels, equations = [], []
     for row in rows[start:]:
         if not (match := _ROW.match(row.code)):
@@ -59,13 +60,23 @@ def read_eqn(lines: Sequence[Line]) -> Model:
 
 def write_eqn(model: Model) -> str:
     """An EQN file that `read_eqn` reads back as the same model."""
-    rows = [(tree.name, b.category, b.probability) for tree in model.trees for b in tree.branches]
-    trees, labels = (max(len(pair[part]) for pair in model.category_names) for part in (0, 1))
+    rows = [row for tree in equation_rows(model) for row in tree]
     # Some programs skip the first line unread, and others need it to be the count.
-    written = [str(len(rows)), *write_directives(model)]
-    written += ["#! columns: in order"] if model.notes.in_data_order else []
-    written += [f"{tree:{trees}} {label:{labels}} {to_text(path)}" for tree, label, path in rows]
-    return "\n".join(written) + "\n"
+    return "\n".join([str(len(rows)), *directive_rows(model), *rows]) + "\n"
+
+
+def equation_rows(model: Model) -> list[list[str]]:
+    """Tree by tree, a line per branch, in aligned columns."""
+    trees, labels = (max(len(pair[part]) for pair in model.category_names) for part in (0, 1))
+    return [
+        [f"{t.name:{trees}} {b.category:{labels}} {to_text(b.probability)}" for b in t.branches]
+        for t in model.trees
+    ]
+
+
+def directive_rows(model: Model) -> list[str]:
+    """The `#!` lines of an EQN file."""
+    return write_directives(model) + ["#! columns: in order"] * model.notes.in_data_order
 
 
 def _stated_count(text: str) -> int | None:
@@ -73,7 +84,7 @@ def _stated_count(text: str) -> int | None:
     return int(match[1]) if match else None
 
 
-def _first_equation(rows: Sequence[Line]) -> int:
+def _first_equation(rows: Sequence[Line], fixed: set[str]) -> int:
     """How many rows are a count, a title or a header.
 
     "Source monitoring model" has the shape of an equation. But a real one shares its tree or its
@@ -83,7 +94,7 @@ def _first_equation(rows: Sequence[Line]) -> int:
         if not (match := _ROW.match(row.code)):
             continue
         below = [m for line in rows[position + 1 :] if (m := _ROW.match(line.code))]
-        used_below = set(re.findall(NAME, "\n".join(other[3] for other in below)))
+        used_below = fixed | set(re.findall(NAME, "\n".join(other[3] for other in below)))
         used, formula = set(re.findall(NAME, match[3])), match[3]
         if any(other[1] == match[1] for other in below):
             if used & used_below or not used or re.search(r"[*(]", formula):

@@ -1,17 +1,20 @@
 """The branching that a drawing follows, recovered from a tree's flat list of branches."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
-from mpt_core.expr import Expr, Name, evaluate, names, product, substitute, total
+from mpt_core.expr import Expr, Name, evaluate, names, product, substitute
 from mpt_core.model.model import Model
 from mpt_core.model.parts import Tree
 
 _Rest = dict[int, tuple[Expr, ...]]
 """For each branch, by its position in the tree, the factors that are still to be drawn."""
+_Split = list[tuple[Expr, _Rest]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +46,21 @@ def outline(model: Model, tree: Tree) -> Node | None:
     used = names(*(substitute(branch.probability, model.rates) for branch in tree.branches))
     somewhere = dict(zip(used, np.random.default_rng(0).uniform(0.2, 0.8, len(used)), strict=True))
 
+    @cache
+    def chance(factor: Expr) -> float:
+        return float(evaluate(substitute(factor, model.rates), somewhere))
+
+    def is_whole(split: _Split) -> bool:
+        return abs(sum(chance(factor) for factor, _ in split) - 1) <= 0.002
+
     def grow(path: tuple[Expr, ...], rest: _Rest) -> Node | None:
         if not all(rest.values()):
             return Node(path, tuple(rest)) if len(rest) == 1 else None
         split = _as_written(rest)
-        share = evaluate(substitute(total(factor for factor, _ in split), model.rates), somewhere)
-        if not np.isclose(share, 1, atol=0.002):
+        if not is_whole(split):
+            split = [(factor, run) for factor, group in split for run in _runs(group, chance)]
+            split.sort(key=lambda way: min(way[1]))
+        if not is_whole(split):
             split = _by_common_parameter(rest)
         children = [grow((*path, factor), group) for factor, group in split]
         grown = tuple(filter(None, children))
@@ -64,7 +76,7 @@ def branch_list(tree: Tree) -> Node:
     return Node((), tuple(range(len(leaves))), tuple(leaves))
 
 
-def _as_written(rest: _Rest) -> list[tuple[Expr, _Rest]]:
+def _as_written(rest: _Rest) -> _Split:
     groups: dict[tuple[Expr, int | None], _Rest] = defaultdict(dict)
     for index, (first, *others) in rest.items():
         # Branches that end here are separate leaves even if their factors are equal: 0.5 and 0.5.
@@ -72,7 +84,21 @@ def _as_written(rest: _Rest) -> list[tuple[Expr, _Rest]]:
     return [(factor, group) for (factor, _), group in groups.items()]
 
 
-def _by_common_parameter(rest: _Rest) -> list[tuple[Expr, _Rest]]:
+def _runs(rest: _Rest, chance: Callable[[Expr], float]) -> Iterator[_Rest]:
+    """The branches in runs that each sum to 1: two ways of 1/2 are two nodes, not one."""
+    run: _Rest = {}
+    so_far = 0.0
+    for index, factors in rest.items():
+        run[index] = factors
+        so_far += math.prod(map(chance, factors))
+        if abs(so_far - 1) < 1e-12:
+            yield run
+            run, so_far = {}, 0.0
+    if run:
+        yield run
+
+
+def _by_common_parameter(rest: _Rest) -> _Split:
     """The split by a parameter that every branch holds, though not always first."""
     for name in names(*next(iter(rest.values()))):
         groups: dict[Expr, _Rest] = {Name(name): {}, 1 - Name(name): {}}

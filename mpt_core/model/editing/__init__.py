@@ -1,0 +1,1 @@
+"""Changes a model the way a drawing is changed. Every edit returns a new, valid model."""
