@@ -30,9 +30,8 @@ class Equation(NamedTuple):
 
 def expand_all(equations: Sequence[Equation], directives: Directives) -> list[list[Factors]]:
     """The branches of each equation. A model past a limit is refused before any is expanded."""
-    fixed = {*directives.covariates, *directives.rates}
-    _check_size(equations, fixed)
-    expander, parsed = Expander(fixed), []
+    _check_size(equations, directives.fixed)
+    expander, parsed = Expander(directives.fixed), []
     for text, place in equations:
         parsed.append((parse(text, place), place))
         expander.measure(*parsed[-1])

@@ -62,6 +62,18 @@ def test_a_wrong_count_is_reported_and_every_line_read(count):
     assert f"m.eqn, line 1 announces {count} equations, but 6 follow" in model.notes.remarks[0]
 
 
+@pytest.mark.parametrize(
+    ("text", "categories"),
+    [
+        ("#! covariate n\n#! rate r = 1/n\n#! rate q = 1-1/n\nt a r\nt b q", ("a", "b")),
+        ("#! covariate n\n#! rate all = n/n\ns a all\nt b p\nt c 1-p", ("a", "b", "c")),
+        ("1\ntree <b> 1", ("<b>",)),
+    ],
+)
+def test_a_first_equation_without_parameters_is_no_title(text, categories):
+    assert parse_model(text).categories == categories
+
+
 def test_names_are_case_sensitive_and_may_be_anything_a_paper_uses():
     names = ["C1", "c1", "x.1.1", "lambda", "do", "NA", "θ_ä", "Pb'"]
     model = parse_model("".join(f"t{i} y {p}\nt{i} NA 1-{p}\n" for i, p in enumerate(names)))
