@@ -83,8 +83,13 @@ def bayes(
         int, Option(metavar="N", help="Draws spent on tuning first.", rich_help_panel=_SAMPLER)
     ] = BayesOptions.warmup,
     target_accept: Annotated[
-        float, Option(help="Raise it towards 1 if draws diverge.", rich_help_panel=_SAMPLER)
-    ] = BayesOptions.target_accept,
+        float | None,
+        Option(
+            metavar="X",
+            help="By default 0.9, then 0.99 if draws diverge.",
+            rich_help_panel=_SAMPLER,
+        ),
+    ] = None,
     level: Annotated[float, Option(help="The probability that each interval holds.")] = 0.95,
     seed: options.Seed = 0,
     as_json: options.AsJson = False,

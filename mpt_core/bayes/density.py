@@ -13,17 +13,18 @@ from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array, nn
+from jax import Array, nn, ops
 from jax.scipy.special import ndtr
 from numpyro import distributions
 
 from mpt_core.bayes.layout import Layout
 from mpt_core.bayes.priors import Prior, Priors
 from mpt_core.data.counts import first_rows, group_numbers
+from mpt_core.engine.polynomials import Polynomials
 from mpt_core.expr import Call, Expr, Name, Number
 from mpt_core.expr.nodes import fold
 
-_EDGE = 1e-15  # keeps the logarithms of a parameter and of its complement finite
+_EDGE = 1e-15  # keeps a parameter and its complement above 0, and so the log-likelihood finite
 _LINKS: Mapping[str, Callable[[Array], Array]] = {"logit": nn.sigmoid, "probit": ndtr}
 _DISTRIBUTIONS: Mapping[str, Any] = {
     "normal": distributions.Normal,
@@ -72,8 +73,8 @@ class Arrays(NamedTuple):
 
     counts: Any  # categories by R
     weights: Any  # terms by R
-    powers: Any  # terms by 2F, as in `engine.polynomials`
-    sums: Any  # categories by terms
+    factors: Any  # depth by terms: a place among the F parameters, their complements and a 1
+    category: Any  # of each term
     source: Any  # F by R: a place among the effects and formulas of all units
     person: Any  # of each unit
     shifts: Any  # slopes by units
@@ -122,8 +123,8 @@ def prepare(layout: Layout, priors: Priors, link: str) -> tuple[Form, Arrays]:
     return form, Arrays(
         counts=rows.counts.T,
         weights=np.broadcast_to(layout.design.weights[:, 0], (terms, len(rows))),
-        powers=polynomials.to_logs(np.eye(2 * polynomials.free)),
-        sums=1.0 * (np.arange(polynomials.outputs)[:, None] == polynomials.output_of),
+        factors=_factors(polynomials),
+        category=polynomials.output_of,
         source=np.array(slots)[:, rows.condition] * len(first) + unit,
         person=rows.person[first],
         shifts=layout.shifts[:, first],
@@ -134,6 +135,18 @@ def prepare(layout: Layout, priors: Priors, link: str) -> tuple[Form, Arrays]:
         precision=np.zeros(live.shape),
         pull=np.zeros(live.shape),
     )
+
+
+def _factors(polynomials: Polynomials) -> Any:
+    """Each term's factors in a column, padded with ones."""
+    powers = polynomials.to_logs(np.eye(2 * polynomials.free))[
+        polynomials.term, polynomials.slot
+    ].astype(int)
+    term, slot = np.repeat(polynomials.term, powers), np.repeat(polynomials.slot, powers)
+    depth = np.arange(len(term)) - np.searchsorted(term, term)
+    factors = np.full((depth.max() + 1, len(polynomials.output_of)), 2 * polynomials.free)
+    factors[depth, term] = slot
+    return factors
 
 
 def _places(used: Any) -> Any:
@@ -147,9 +160,10 @@ def energy(form: Form, arrays: Arrays, position: Array) -> Array:
     if form.formulas:
         values = jnp.vstack([values, *_formulas(form, values)])
     x = jnp.clip(_take(values.ravel(), arrays.source), _EDGE, 1 - _EDGE)
-    terms = jnp.exp(arrays.powers @ jnp.log(jnp.vstack([x, 1 - x]))) * arrays.weights
-    chances = jnp.where(arrays.counts > 0, arrays.sums @ terms, 1)
-    return -log_prior - jnp.sum(arrays.counts * jnp.log(chances))
+    factors = _take(jnp.vstack([x, 1 - x, jnp.ones_like(x[:1])]), arrays.factors)
+    terms = reduce(operator.mul, factors, arrays.weights)
+    chances = ops.segment_sum(terms, arrays.category, len(arrays.counts))
+    return -log_prior - jnp.sum(arrays.counts * jnp.log(jnp.where(arrays.counts > 0, chances, 1)))
 
 
 def unpack(form: Form, arrays: Arrays, position: Array) -> tuple[Draw, Array, Array]:

@@ -1,7 +1,7 @@
 """From draws on the link scale to the quantities that a report shows."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import combinations
 
@@ -12,7 +12,7 @@ from scipy.stats import qmc
 
 from mpt_core.bayes.density import Draw, Form
 from mpt_core.bayes.layout import Layout
-from mpt_core.bayes.priors import Prior
+from mpt_core.bayes.priors import Prior, Priors
 from mpt_core.bayes.summaries import Flag, Persons, Posterior, difference
 from mpt_core.bayes.watch import Meter
 from mpt_core.checks import Floats
@@ -32,7 +32,7 @@ class Estimates:
     layout: Layout
     form: Form
     draws: Draw
-    lkj: Prior
+    priors: Priors
     level: float
     meter: Meter
 
@@ -62,10 +62,12 @@ class Estimates:
         """The correlation of each pair of effects that someone has data on."""
         found, effects, factor = {}, self.form.effects, self.draws.factor
         for one, other in np.argwhere(np.triu(self.layout.together, 1)):
-            shape = self.lkj.arguments[0] - 1 + self.layout.linked[one].sum() / 2
+            shape = (
+                self.priors.of("correlation").arguments[0] - 1 + self.layout.linked[one].sum() / 2
+            )
             pair = effects[one], effects[other]
             draws = np.vecdot(factor[..., one, :], factor[..., other, :])
-            marginal = replace(self.lkj, arguments=(shape,))
+            marginal = Prior("lkj", (shape,))
             found[" with ".join(pair)] = self._marked(draws, marginal, pair)
         return found
 

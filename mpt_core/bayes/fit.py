@@ -1,6 +1,7 @@
 """Fits a model by Markov chain Monte Carlo."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -9,7 +10,6 @@ from mpt_core.bayes.layout import Layout
 from mpt_core.bayes.options import BayesChoices, BayesOptions
 from mpt_core.bayes.priors import Priors
 from mpt_core.bayes.result import BayesFit
-from mpt_core.bayes.summaries import Checks
 from mpt_core.bayes.watch import Meter, watched
 from mpt_core.errors import MptError
 from mpt_core.formats.data_files import read_counts
@@ -20,6 +20,7 @@ from mpt_core.progress import Progress, silent
 if TYPE_CHECKING:
     from mpt_core.bayes.estimates import Estimates
 
+_TARGETS = 0.9, 0.99
 _SUMMARY_SHARE = 0.1  # of the progress bar, kept for the work that follows the sampling
 
 
@@ -40,43 +41,48 @@ def fit_bayes(
     names = dict.fromkeys(name for e in layout.effects for name in (layout.stems[e], e))
     priors = Priors.parse(several(options.priors), options.link, names)
     remarks = (*model.notes.remarks, *counts.match.remarks)
-    steps = options.chains * (options.warmup + options.first_draws)
     work = partial(_fit, layout, priors, options, remarks)
-    return watched(work, round(steps * (1 + _SUMMARY_SHARE)), progress)
+    return watched(work, round(options.iterations * (1 + _SUMMARY_SHARE)), progress)
 
 
 def _fit(
     layout: Layout, priors: Priors, options: BayesOptions, remarks: tuple[str, ...], meter: Meter
 ) -> BayesFit:
+    """Sample, and apply the usual remedies: smaller steps for divergences, else more draws."""
     # These import the optional extra, which takes a second or two.
-    from mpt_core.bayes import density, estimates, predictive, sampler
+    from mpt_core.bayes import density, estimates, sampler
 
     form, arrays = density.prepare(layout, priors, options.link)
-    for trace in sampler.sample(form, arrays, options, meter):
-        lkj = priors.of("correlation")
-        found = estimates.Estimates(layout, form, trace.draws, lkj, options.level, meter)
-        checks = predictive.check(found, int(options.seed))
-        fit = _result(found, checks, trace.statistics, priors, options, remarks)
-        if not fit.too_short:
+    targets = (float(options.target_accept),) if options.target_accept else _TARGETS
+    for target in targets:
+        run = replace(options, target_accept=target)
+        for trace in sampler.sample(form, arrays, run, meter):
+            found = estimates.Estimates(layout, form, trace.draws, priors, run.level, meter)
+            fit = _result(found, trace.statistics, run, remarks)
+            again = fit.divergences > 0 and target != targets[-1]
+            if again or not fit.too_short:
+                break
+        if not again:
             break
+        meter.total += options.iterations
     return fit
 
 
 def _result(
     found: "Estimates",
-    checks: Checks,
     statistics: Mapping[str, Any],
-    priors: Priors,
     options: BayesOptions,
     remarks: tuple[str, ...],
 ) -> BayesFit:
+    from mpt_core.bayes.predictive import check
+
     layout, form = found.layout, found.form
     rows = layout.rows
     used = {"mean": form.means, "sd": form.sds, "correlation": form.pairs, "slope": form.slopes}
     return BayesFit(
         model=layout.joint,
         options=options,
-        priors=tuple(priors.written([kind for kind in used if used[kind]])),
+        priors=tuple(found.priors.written([kind for kind in used if used[kind]])),
         people=rows.people,
         conditions=tuple(filter(None, rows.conditions)),
         within=len(set(zip(rows.person, rows.condition, strict=True))) > len(rows.people) > 0,
@@ -91,7 +97,7 @@ def _result(
         slopes=found.slopes(),
         contrasts=found.contrasts(),
         persons=found.persons(),
-        checks=checks,
+        checks=check(found, int(options.seed)),
         persons_rhat=found.persons_rhat(),
         statistics=statistics,
     )

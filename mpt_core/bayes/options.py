@@ -24,9 +24,9 @@ class BayesChoices(TypedDict, total=False):
     link: Link
     priors: Names
     chains: int
-    draws: int
+    draws: int | None
     warmup: int
-    target_accept: float
+    target_accept: float | None
     level: float
     seed: int
 
@@ -57,8 +57,8 @@ class BayesOptions:
     draws: int | None = None
     """Of each chain, after its warm-up. By default 2,000, and up to 8,000 if they are needed."""
     warmup: int = 600
-    target_accept: float = 0.9
-    """Nearer to 1, the sampler takes smaller steps: it is slower, and diverges less."""
+    target_accept: float | None = None
+    """Nearer to 1, steps are smaller and diverge less. By default 0.9, then 0.99 if need be."""
     level: float = 0.95
     seed: int = 0
 
@@ -68,7 +68,8 @@ class BayesOptions:
         for name, low, high in ("chains", 2, 64), ("draws", 10, 10**6), ("warmup", 40, 10**6):
             if (given := getattr(self, name)) is not None:
                 object.__setattr__(self, name, int(in_range(name, given, low, high, whole=True)))
-        in_range("target_accept", self.target_accept, 0.5, 0.9999)
+        if self.target_accept is not None:
+            in_range("target_accept", self.target_accept, 0.5, 0.9999)
         if self.share and not self.by:
             raise MptError("Parameters can be shared only between conditions: add --by COLUMN.")
         if self.correlated and self.pool:
@@ -78,3 +79,8 @@ class BayesOptions:
     def first_draws(self) -> int:
         """The length of a chain when its convergence is first judged."""
         return self.draws or 2000
+
+    @property
+    def iterations(self) -> int:
+        """The work of all chains until then."""
+        return self.chains * (self.warmup + self.first_draws)

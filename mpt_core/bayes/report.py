@@ -136,7 +136,8 @@ def _method(fit: "BayesFit") -> Iterator[Block]:
     yield Text(
         f"{model} on the {options.link} scale. Priors: {'; '.join(fit.priors)}. NUTS ran "
         f"{options.chains} chains of {fit.draws:,} draws after a warm-up of "
-        f"{options.warmup:,}, with seed {options.seed}. Tables give posterior means, SDs and "
+        f"{options.warmup:,}, aiming at an acceptance rate of {options.target_accept}, with seed "
+        f"{options.seed}. Tables give posterior means, SDs and "
         f"equal-tailed {100 * fit.level:g}% intervals."
     )
     if fit.model.space.has_inequalities:

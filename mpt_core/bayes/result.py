@@ -172,7 +172,10 @@ class BayesFit(Result):
             "link": self.options.link,
             "priors": self.priors,
             "level": self.level,
-            **{key: getattr(self.options, key) for key in ("chains", "warmup", "seed")},
+            **{
+                key: getattr(self.options, key)
+                for key in ("chains", "warmup", "target_accept", "seed")
+            },
             "draws": self.draws,
             "people": len(self.people),
             "conditions": self.conditions,

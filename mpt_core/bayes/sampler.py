@@ -47,7 +47,7 @@ def sample(form: Form, arrays: Arrays, options: BayesOptions, meter: Meter) -> I
     warmup = options.warmup - pilot
     with jax.enable_x64():
         shapes = jax.tree.map(lambda array: jax.eval_shape(jnp.asarray, array), arrays)
-        start, advance = _compiled(form, shapes, warmup, float(options.target_accept))
+        start, advance = _compiled(form, shapes, warmup, options.target_accept)
     random = np.random.default_rng(int(options.seed))
     positions = random.uniform(-1, 1, (options.chains, sum(form.sizes)))
 

@@ -125,7 +125,14 @@ def test_a_run_that_has_not_converged_says_so_first(bayes_extra):
 
 def test_a_default_run_grows_while_it_is_too_short(bayes_extra, monkeypatch):
     monkeypatch.setattr("mpt_core.bayes.result._ESS", 10**6)
-    assert mpt.fit_bayes(SMALL, TOTALS).draws == 8000
+    assert mpt.fit_bayes(SMALL, TOTALS, chains=2).draws == 8000
+
+
+def test_a_run_that_diverges_is_repeated_with_smaller_steps(small, monkeypatch):
+    hasty = property(lambda fit: int(fit.options.target_accept < 0.99))
+    monkeypatch.setattr(type(small), "divergences", hasty)
+    assert "1 draw diverged" in small.problems[0]
+    assert mpt.fit_bayes(SMALL, TOTALS, chains=2).options.target_accept == 0.99
 
 
 def test_raising_from_progress_stops_the_sampler(small):
