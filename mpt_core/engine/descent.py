@@ -60,9 +60,8 @@ def _newton(likelihood: Likelihood, region: Region, x: Floats, tick: Callable[[]
             if not len(kept := np.flatnonzero(going)):
                 break
             likelihood, region = likelihood.take(kept), region.take(kept)
-            rows, x, misfit, least, damping, active = (
-                array[kept] for array in (rows, x, misfit, least, damping, active)
-            )
+            rows, x, misfit, least = rows[kept], x[kept], misfit[kept], least[kept]
+            damping, active = damping[kept], active[kept]
         tick()
         slopes = likelihood.derivatives(x)
         step, gain = newton_step(x, slopes, damping, region, orders, active)

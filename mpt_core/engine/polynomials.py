@@ -31,7 +31,7 @@ class Polynomials:
         self.output_of = np.array([term.output for term in terms], dtype=np.intp)
         entries = [(i, *power) for i, term in enumerate(terms) for power in term.powers.items()]
         term, slot, power = np.array(entries, dtype=np.intp).reshape(-1, 3).T.copy()
-        self.term, self.slot = term, slot
+        self.term, self.slot, self.power = term, slot, power
         self.to_outputs = Sums(self.output_of, np.arange(count), (outputs, count))
         self.to_logs = Sums(term, slot, (count, 2 * free), power)
         self.to_slots = Sums(slot, term, (2 * free, count), power)

@@ -1,6 +1,8 @@
 """The best fit with one parameter held at a given value, for profile-likelihood intervals."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -24,6 +26,7 @@ def profile(
     value: Floats,
     start: Floats,
     *,
+    warm_only: bool = False,
     seed: int = 0,
     progress: Progress = silent,
 ) -> Solution:
@@ -33,7 +36,8 @@ def profile(
     """
     parameter, value = np.broadcast_to(parameter, len(counts)), np.broadcast_to(value, len(counts))
     region = Region.of(design.model, len(counts)).holding(design.sources[parameter], value)
-    best = maximise(design, counts, start=start, seed=seed, progress=progress, region=region)
+    search = partial(maximise, warm_only=warm_only, seed=seed)
+    best = search(design, counts, start=start, progress=progress, region=region)
     products = np.flatnonzero((parameter[:, None] == design.products).any(axis=1))
     for block in blocks(len(products), design.width):
         rows = products[block]
@@ -43,7 +47,7 @@ def profile(
             parameter[rows],
             value[rows],
             best.x[rows],
-            seed,
+            search,
             lambda *_: progress(len(counts), len(counts)),
         )
         for name, values in vars(held).items():
@@ -57,7 +61,7 @@ def _hold_product(
     parameter: Indices,
     value: Floats,
     start: Floats,
-    seed: int,
+    search: Callable[..., Solution],
     progress: Progress,
 ) -> Solution:
     """A product is held by the method of multipliers.
@@ -82,7 +86,7 @@ def _hold_product(
         return padded
 
     weight, pull = 30 * total, np.zeros(len(counts))
-    best = maximise(anchored, anchor(weight, pull), start=start, seed=seed, progress=progress)
+    best = search(anchored, anchor(weight, pull), start=start, progress=progress)
     x, converged = best.x, best.converged
     for _ in range(_MOST_ROUNDS):
         miss = value - design.parameters(x)[sets, parameter]

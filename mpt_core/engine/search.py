@@ -41,6 +41,7 @@ def maximise(
     counts: Floats,
     *,
     start: Floats | None = None,
+    warm_only: bool = False,
     seed: int = 0,
     progress: Progress = silent,
     region: Region | None = None,
@@ -48,7 +49,8 @@ def maximise(
     """The maximum-likelihood fit to each data set's counts, which need not be whole.
 
     `start` is a point near the answer, for all data sets or for each. Every data set gets the
-    same random starts, so its result does not depend on the others in the batch.
+    same random starts, so its result does not depend on the others in the batch. With
+    `warm_only`, they are tried only where `start` leads to no minimum: quick, but local.
     """
     sets, free = len(counts), len(design.model.free_parameters)
     region = region or Region.of(design.model, sets)
@@ -64,7 +66,8 @@ def maximise(
         tick = partial(progress, block.start, sets)
         search = _Search(design.take(block), counts[block], region.take(block), tick)
         part = Solution(*(array[block] for array in vars(best).values()))
-        search.run(None if warm is None else warm[block], np.random.default_rng(seed), part)
+        near = None if warm is None else warm[block]
+        search.run(near, warm_only, np.random.default_rng(seed), part)
     progress(sets, sets)
     return best
 
@@ -79,14 +82,20 @@ class _Search:
         self.likelihood = design.likelihood(counts)
         self.margin = _SAME_FIT + 10 * tolerance(self.likelihood)[:, None]
 
-    def run(self, warm: Floats | None, random: np.random.Generator, best: Solution) -> None:
+    def run(
+        self, warm: Floats | None, warm_only: bool, random: np.random.Generator, best: Solution
+    ) -> None:
         sets, free = np.arange(len(best.x)), best.x.shape[1]
         first, *later = _ROUNDS if warm is None else _WARM_ROUNDS
-        starts = self.scaled(_spread_out(first, free, random), sets)
-        if warm is not None:
-            starts = np.concatenate([warm[:, None], starts], axis=1)
-        found = self.from_each(sets, starts, em_steps=3 + free // 8)
-        unsure = self.suspect(found)
+        if warm is not None and warm_only:
+            found = self.from_each(sets, warm[:, None], em_steps=1)
+            unsure = ~(found.converged & np.isfinite(found.misfit))[:, 0]
+        else:
+            starts = self.scaled(_spread_out(first, free, random), sets)
+            if warm is not None:
+                starts = np.concatenate([warm[:, None], starts], axis=1)
+            found = self.from_each(sets, starts, em_steps=3 + free // 8)
+            unsure = self.suspect(found)
         for size in later:
             self.record(best, sets[~unsure], _taken(found, ~unsure))
             if not unsure.any():

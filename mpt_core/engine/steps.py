@@ -33,7 +33,8 @@ class Orders:
         if not self.pairs:
             return x[:, :0]
         ends = (x - region.low)[:, self.members], (region.high - x)[:, self.members]
-        return np.maximum(np.concatenate([x @ self.matrix[: self.pairs].T, *ends], axis=1), 0)
+        slack: Floats = np.concatenate([x @ self.matrix[: self.pairs].T, *ends], axis=1)
+        return np.maximum(slack, 0)
 
     def solve(self, curvature: Floats, gradient: Floats, slack: Floats, active: Flags) -> Floats:
         """The step to the least point of a quadratic, by the primal active-set method.
@@ -41,7 +42,7 @@ class Orders:
         `active` marks constraints that are tight at the outset, and is updated in place.
         """
         if not self.pairs:
-            return np.linalg.solve(curvature, -gradient[..., None])[..., 0]
+            return np.asarray(np.linalg.solve(curvature, -gradient[..., None])[..., 0], float)
         (size, free), matrix = gradient.shape, self.matrix
         scale = _diagonal(curvature).max(axis=1, keepdims=True)
         step, rows = np.zeros((size, free)), np.arange(size)

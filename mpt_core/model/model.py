@@ -1,6 +1,5 @@
 """The model, and what it predicts."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -14,12 +13,11 @@ from mpt_core.errors import MptError
 from mpt_core.expr import Expr, Name, evaluate_all, names, substitute, to_text, total
 from mpt_core.model import multinomial
 from mpt_core.model.parts import Covariate, Notes, Tree
-from mpt_core.model.restriction import Restriction
+from mpt_core.model.restriction import Restriction, statements
 from mpt_core.model.space import Space, shrinkage_parameters, solve
 
 Values = Mapping[str, ArrayLike]
 
-_STATEMENT = re.compile(r"(?:\[[^][]*\]|[^;\r\n])+")  # a condition's name may hold a semicolon
 _SLACK = 1e-9  # how far rounding may take given values past a restriction
 
 
@@ -47,14 +45,7 @@ class Model:
 
         A text may hold several, one a line or split by semicolons. Their order never matters.
         """
-        added: list[Restriction] = []
-        for given in restrictions:
-            if isinstance(given, Restriction):
-                added.append(given)
-            elif isinstance(given, str):
-                added += map(Restriction.parse, filter(str.strip, _STATEMENT.findall(given)))
-            else:
-                raise MptError(f'A restriction is a text such as "a = b", not {given!r}.')
+        added = statements(*restrictions)
         return replace(self, restrictions=tuple(dict.fromkeys([*self.restrictions, *added])))
 
     @cached_property

@@ -1,5 +1,6 @@
 """One restriction as it is written: `a = b = c`, `g = 1/4`, `a < b < 0.5` or `c2 = s*c1`."""
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -9,6 +10,7 @@ from mpt_core.expr.scan import scan
 
 _RELATIONS = ("=", "<", ">", "<=", ">=")
 _MOST_FACTORS = 20
+_STATEMENT = re.compile(r"(?:\[[^][]*\]|[^;\r\n])+")  # a condition's name may hold a semicolon
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,19 @@ class Restriction:
     def __str__(self) -> str:
         links = zip(self.relations, self.terms[1:], strict=True)
         return to_text(self.terms[0]) + "".join(f" {r} {to_text(term)}" for r, term in links)
+
+
+def statements(*texts: str | Restriction) -> list[Restriction]:
+    """The restrictions in texts that may each hold several, one a line or split by semicolons."""
+    found: list[Restriction] = []
+    for text in texts:
+        if isinstance(text, Restriction):
+            found.append(text)
+        elif isinstance(text, str):
+            found += map(Restriction.parse, filter(str.strip, _STATEMENT.findall(text)))
+        else:
+            raise MptError(f'A restriction is a text such as "a = b", not {text!r}.')
+    return found
 
 
 def complemented(factor: Expr) -> Expr | None:
