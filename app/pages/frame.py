@@ -14,7 +14,7 @@ from mpt_explorer.live.settings import INPUT, Quantity, Setting, Words
 _SNIPPET = """\
 <iframe src="{link}" title="{title}" width="100%" height="{height:n}" style="border:0"></iframe>
 <script>(frame => addEventListener("message", event => {{
-  if (event.source === frame.contentWindow && event.data.mptHeight) frame.height = event.data.mptHeight;
+  if (event.source === frame.contentWindow) frame.height = event.data.mptHeight ?? frame.height;
 }}))(document.currentScript.previousElementSibling)</script>"""
 
 

@@ -1,50 +1,20 @@
-import socket
-import subprocess
-import sys
-import time
-import urllib.request
-from contextlib import contextmanager
-from pathlib import Path
+from functools import cache
 from urllib.parse import urlsplit
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-ROOT = Path(__file__).parents[2]
+from benchmarks.serving import serving
+from mpt_explorer.cli import commands
+
 expect.set_options(timeout=20_000)
-
-
-@contextmanager
-def running(*command, path=""):
-    """A server started with `--port`, as its address and its process."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    process = subprocess.Popen([sys.executable, "-m", *command, "--port", str(port)], cwd=ROOT)
-    url = f"http://localhost:{port}/{path}"
-    try:
-        while process.poll() is None:
-            try:
-                urllib.request.urlopen(url).close()
-                break
-            except OSError:
-                time.sleep(0.2)
-        assert process.poll() is None, "the server did not start"
-        yield url, process
-    finally:
-        process.terminate()
-        process.wait()
-
-
-@pytest.fixture(scope="session")
-def start_server():
-    return running
 
 
 @pytest.fixture(scope="session")
 def server():
     """The address of `mpt serve`."""
-    with running("mpt_explorer", "serve") as (url, _):
+    with serving("mpt_explorer", "serve") as (url, _):
         yield url
 
 
@@ -57,7 +27,7 @@ def browser(chromium):
 
 @pytest.fixture
 def visit(browser):
-    """Opens a page as a new visitor. A console error or a request to another host fails the test."""
+    """Opens a page as a new visitor. A console error or another host fails the test."""
     contexts, faults = [], []
 
     def check_host(request):
@@ -94,3 +64,16 @@ def violations():
         return [(v["id"], node["html"][:200]) for v in found for node in v["nodes"]]
 
     return violations
+
+
+@pytest.fixture(scope="session")
+def embed(tmp_path_factory):
+    """Writes a page with `mpt embed` and these arguments, and gives its file URL."""
+
+    @cache
+    def embed(*arguments):
+        file = tmp_path_factory.mktemp("embed") / "page.html"
+        commands(["embed", *arguments, "-o", str(file)], standalone_mode=False)
+        return file.as_uri()
+
+    return embed

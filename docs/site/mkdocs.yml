@@ -1,0 +1,28 @@
+site_name: mpt-explorer
+docs_dir: ..
+site_dir: ../../build/site
+exclude_docs: site/
+use_directory_urls: false
+hooks: [explorer_page.py]
+theme:
+  name: mkdocs
+  highlightjs: false # it would come from another host
+plugins: []
+nav:
+  - Getting started: index.md
+  - Explore:
+      - Teaching: teaching.md
+      - Embedding: embedding.md
+      - Built-in models: catalog.md
+  - Analyse:
+      - The workbench: workbench.md
+      - Fitting and testing: analysing.md
+      - Comparing models: comparing.md
+      - Planning a study: planning.md
+      - Hierarchical Bayesian fits: bayes.md
+  - Reference:
+      - File formats: formats.md
+      - Methods: methods.md
+      - Python API: api.md
+      - Speed: speed.md
+      - Architecture and contributing: architecture.md
