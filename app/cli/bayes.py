@@ -1,5 +1,8 @@
 """`mpt bayes`."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 from typer import Option
@@ -98,7 +101,7 @@ def bayes(
     """Fit a hierarchical Bayesian model, in which people differ."""
     loaded = options.load_model(model, None, restrictions)
     constants = options.assignments(covariates)
-    with progress_bar("Sampling") as progress:
+    with _prompt_exit(), progress_bar("Sampling") as progress:
         result = mpt.fit_bayes(
             loaded,
             mpt.read_counts(data, loaded, covariates=constants, person=person),
@@ -120,3 +123,12 @@ def bayes(
             progress=progress,
         )
     show(result, as_json, csv)
+
+
+@contextmanager
+def _prompt_exit() -> Iterator[None]:
+    """Leave at once on Ctrl-C. An orderly exit would wait for JAX to finish compiling."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        os._exit(130)

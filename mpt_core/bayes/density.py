@@ -139,10 +139,7 @@ def prepare(layout: Layout, priors: Priors, link: str) -> tuple[Form, Arrays]:
 
 def _factors(polynomials: Polynomials) -> Any:
     """Each term's factors in a column, padded with ones."""
-    powers = polynomials.to_logs(np.eye(2 * polynomials.free))[
-        polynomials.term, polynomials.slot
-    ].astype(int)
-    term, slot = np.repeat(polynomials.term, powers), np.repeat(polynomials.slot, powers)
+    term, slot = np.repeat([polynomials.term, polynomials.slot], polynomials.power, axis=1)
     depth = np.arange(len(term)) - np.searchsorted(term, term)
     factors = np.full((depth.max() + 1, len(polynomials.output_of)), 2 * polynomials.free)
     factors[depth, term] = slot

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
+from mpt_core import limits
 from mpt_core.bayes import INSTALL, available
 from mpt_core.bayes.layout import Layout
 from mpt_core.bayes.options import BayesChoices, BayesOptions
@@ -13,6 +14,7 @@ from mpt_core.bayes.result import BayesFit
 from mpt_core.bayes.watch import Meter, watched
 from mpt_core.errors import MptError
 from mpt_core.formats.data_files import read_counts
+from mpt_core.inference.batch import _absences
 from mpt_core.inference.options import several
 from mpt_core.model import Model
 from mpt_core.progress import Progress, silent
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from mpt_core.bayes.estimates import Estimates
 
 _TARGETS = 0.9, 0.99
+_GROWTH = 4  # how many times longer a run may get, unless its length was given
 _SUMMARY_SHARE = 0.1  # of the progress bar, kept for the work that follows the sampling
 
 
@@ -40,13 +43,31 @@ def fit_bayes(
     layout = Layout.of(model, counts, options)
     names = dict.fromkeys(name for e in layout.effects for name in (layout.stems[e], e))
     priors = Priors.parse(several(options.priors), options.link, names)
-    remarks = (*model.notes.remarks, *counts.match.remarks)
-    work = partial(_fit, layout, priors, options, remarks)
+    remarks = (*model.notes.remarks, *counts.match.remarks, *_absences(model, counts))
+    work = partial(_fit, layout, priors, options, _most_draws(layout, options), remarks)
     return watched(work, round(options.iterations * (1 + _SUMMARY_SHARE)), progress)
 
 
+def _most_draws(layout: Layout, options: BayesOptions) -> int:
+    """How long a chain may grow."""
+    effects = len(layout.effects)
+    each = effects * (2 + len(layout.rows.people) + effects * layout.correlated)
+    room = limits.POSTERIOR_VALUES // (each * options.chains)
+    if max(options.first_draws, options.warmup // 4) > room:
+        raise MptError(
+            f"A Bayesian fit keeps {limits.POSTERIOR_VALUES:,} values at most. With {each:,} "
+            f"for a draw and {options.chains} chains, set --draws to {room:,} or fewer."
+        )
+    return min(room, options.draws or _GROWTH * options.first_draws)
+
+
 def _fit(
-    layout: Layout, priors: Priors, options: BayesOptions, remarks: tuple[str, ...], meter: Meter
+    layout: Layout,
+    priors: Priors,
+    options: BayesOptions,
+    most: int,
+    remarks: tuple[str, ...],
+    meter: Meter,
 ) -> BayesFit:
     """Sample, and apply the usual remedies: smaller steps for divergences, else more draws."""
     # These import the optional extra, which takes a second or two.
@@ -56,7 +77,7 @@ def _fit(
     targets = (float(options.target_accept),) if options.target_accept else _TARGETS
     for target in targets:
         run = replace(options, target_accept=target)
-        for trace in sampler.sample(form, arrays, run, meter):
+        for trace in sampler.sample(form, arrays, run, most, meter):
             found = estimates.Estimates(layout, form, trace.draws, priors, run.level, meter)
             fit = _result(found, trace.statistics, run, remarks)
             again = fit.divergences > 0 and target != targets[-1]

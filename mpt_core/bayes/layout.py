@@ -13,15 +13,16 @@ import numpy as np
 from mpt_core.bayes.options import BayesOptions
 from mpt_core.bayes.rows import Rows, arrange
 from mpt_core.checks import Floats, known, listed
-from mpt_core.data.counts import Counts, Indices, first_rows, group_numbers
+from mpt_core.data.counts import Counts, Indices
 from mpt_core.engine import Design, identify
 from mpt_core.engine.sums import Flags
 from mpt_core.errors import MptError
 from mpt_core.expr import Expr, Name, names, substitute
+from mpt_core.inference.batch import _summed
 from mpt_core.inference.options import several
-from mpt_core.model import Model, Restriction
-from mpt_core.model.model import _STATEMENT
+from mpt_core.model import Model
 from mpt_core.model.replicate import indexed, replicate
+from mpt_core.model.restriction import statements
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +44,7 @@ class Layout:
         texts = [(*map(str.strip, text.partition(":")),) for text in several(options.predictors)]
         targets = [(data.column_name(column), wanted) for column, _, wanted in texts]
         rows = arrange(data, options, [column for column, _ in targets])
-        added = [
-            Restriction.parse(s)
-            for t in several(options.restrict)
-            for s in _STATEMENT.findall(t)
-            if s.strip()
-        ]
+        added = statements(*several(options.restrict))
         between = [r for r in added if any(_names_a_condition(n, model) for n in names(*r.terms))]
         model = joint = model.restrict(*(r for r in added if r not in between))
         wanted = {_leader(model, name) for name in several(options.share)}
@@ -60,6 +56,7 @@ class Layout:
             raise MptError("The model has no free parameter that these data could inform.")
         layout = replace(layout, slopes=layout._slopes(targets))
         layout._refuse_confounds()
+        layout._refuse_the_impossible()
         return layout
 
     @property
@@ -148,17 +145,11 @@ class Layout:
     def joint_data(self, sets: Indices) -> tuple[Design, Floats]:
         """The engine's design and counts for the joint model, with each row in the given set."""
         rows = self.rows
-        groups = group_numbers([sets, *rows.covariates.values()], len(rows))
-        first = first_rows(groups)
-        order = np.argsort(sets[first], kind="stable")
-        owners, slots = sets[first][order], np.empty(len(first), np.intp)
-        slots[order] = np.arange(len(first)) - np.searchsorted(owners, owners)
-        source = np.zeros((sets.max() + 1, slots.max() + 1), np.intp)
-        source[sets[first], slots] = first
-        counts = np.zeros((*source.shape, len(rows.conditions), rows.counts.shape[1]))
-        np.add.at(counts, (sets, slots[groups], rows.condition), rows.counts)
-        covariates = {name: column[source] for name, column in rows.covariates.items()}
-        return Design(self.joint, covariates), counts.reshape(*source.shape, -1)
+        wide = np.zeros((len(rows), len(rows.conditions), rows.counts.shape[1]))
+        wide[np.arange(len(rows)), rows.condition] = rows.counts
+        data = Counts(self.joint.categories, wide.reshape(len(rows), -1), rows.covariates)
+        covariates, counts, _ = _summed(data, sets)
+        return Design(self.joint, covariates), counts
 
     @cached_property
     def scales(self) -> Mapping[str, tuple[float, float]]:
@@ -201,6 +192,12 @@ class Layout:
                 stem = name if name in stems else _leader(self.model, name)
                 pairs.append((column, known("free parameter", stem, stems)))
         return tuple(dict.fromkeys(pairs))
+
+    def _refuse_the_impossible(self) -> None:
+        design, counts = self.joint_data(np.zeros(len(self.rows), np.intp))
+        if (ruled_out := (counts * ~design.possible).any(axis=(0, 1))).any():
+            category = self.joint.categories[ruled_out.argmax()]
+            raise MptError(f"The restrictions rule out {category}, yet the data hold some.")
 
     def _refuse_confounds(self) -> None:
         for stem in dict.fromkeys(stem for _, stem in self.slopes):

@@ -18,15 +18,12 @@ import jax.numpy as jnp
 import numpy as np
 from numpyro.infer.hmc import hmc
 
-from mpt_core import limits
 from mpt_core.bayes.density import Arrays, Draw, Form, energy, unpack
 from mpt_core.bayes.options import BayesOptions
 from mpt_core.bayes.watch import Meter
-from mpt_core.errors import MptError
 
 _STRETCH = 50  # the most iterations between two looks at the meter
 _SECONDS = 0.2  # and about the most time
-_GROWTH = 4  # how many times longer a run may get, unless its length was given
 
 
 class Trace(NamedTuple):
@@ -37,12 +34,15 @@ class Trace(NamedTuple):
     """Under ArviZ's names."""
 
 
-def sample(form: Form, arrays: Arrays, options: BayesOptions, meter: Meter) -> Iterator[Trace]:
-    """Draws from the posterior, then twice as many each time that more are asked for.
+def sample(
+    form: Form, arrays: Arrays, options: BayesOptions, most: int, meter: Meter
+) -> Iterator[Trace]:
+    """Draws from the posterior, then twice as many each time, up to `most` in a chain.
 
     They depend on the seed, and not on the machine's load.
     """
-    draws, most = options.first_draws, _most_draws(form, arrays, options)
+    meter.advance()
+    draws = options.first_draws
     pilot = options.warmup // 2 if form.sds else 0
     warmup = options.warmup - pilot
     with jax.enable_x64():
@@ -56,8 +56,6 @@ def sample(form: Form, arrays: Arrays, options: BayesOptions, meter: Meter) -> I
         with jax.enable_x64():
             arrays = jax.device_put(arrays)
             states = [start(arrays, *own) for own in zip(seeds, positions, strict=True)]
-        if not np.isfinite([np.asarray(state.potential_energy) for state in states]).all():
-            raise MptError("The data hold responses that the model, as restricted, rules out.")
         return [_Chain(partial(advance, arrays), state, meter) for state in states]
 
     if pilot:
@@ -71,18 +69,6 @@ def sample(form: Form, arrays: Arrays, options: BayesOptions, meter: Meter) -> I
         meter.total += len(chains) * draws
         yield _run(chains, 0, draws)
         draws *= 2
-
-
-def _most_draws(form: Form, arrays: Arrays, options: BayesOptions) -> int:
-    """How long a chain may grow."""
-    each = sum(form.sizes[:3]) + arrays.places.size + bool(form.pairs) * arrays.pair_places.size
-    room: int = limits.POSTERIOR_VALUES // (each * options.chains)
-    if max(options.first_draws, options.warmup // 4) > room:
-        raise MptError(
-            f"A Bayesian fit keeps {limits.POSTERIOR_VALUES:,} values at most. With {each:,} "
-            f"unknowns and {options.chains} chains, set --draws to {room:,} or fewer."
-        )
-    return min(room, options.draws or _GROWTH * options.first_draws)
 
 
 @lru_cache(maxsize=4)

@@ -101,6 +101,7 @@ def test_predictors_are_standardised(ages):
         ({"age": ["1,200", 900, 61, 60]}, {"predictors": "age"}, "fraction or a number of thous"),
         ({"age": [1, 2, 3, 4]}, {"predictors": "age: D0"}, "Did you mean Do"),
         ({}, {"restrict": "Do = Dn = g = 0.5"}, "no free parameter"),
+        ({}, {"restrict": "Dn[b] = 1"}, r"rule out fa\[b\]"),
         ({}, {"chains": 1}, "chains must be a whole number from 2"),
         ({}, {"link": "logti"}, "Did you mean logit"),
         ({}, {"pool": True, "correlated": True}, "no person effects"),
