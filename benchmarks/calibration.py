@@ -179,7 +179,7 @@ def rates(scenario: Scenario, studies: int) -> list[float]:
 
 def main() -> None:
     """Print the table, in percent."""
-    studies, word = int(sys.argv[1]) if sys.argv[1:] else 4000, "".join(sys.argv[2:])
+    studies, word = int(sys.argv[1]) if sys.argv[1:] else 2000, "".join(sys.argv[2:])
     error = 100 * (ALPHA * (1 - ALPHA) / studies) ** 0.5
     print(f"{studies:,} simulated studies a row; Monte Carlo standard error {error:.2f} points.\n")
     print("| scenario | hypothesis | fit | plain | test | plain | coverage | least |")

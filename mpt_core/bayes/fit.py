@@ -14,7 +14,7 @@ from mpt_core.bayes.result import BayesFit
 from mpt_core.bayes.watch import Meter, watched
 from mpt_core.errors import MptError
 from mpt_core.formats.data_files import read_counts
-from mpt_core.inference.batch import _absences
+from mpt_core.inference.batch import absences
 from mpt_core.inference.options import several
 from mpt_core.model import Model
 from mpt_core.progress import Progress, silent
@@ -43,7 +43,7 @@ def fit_bayes(
     layout = Layout.of(model, counts, options)
     names = dict.fromkeys(name for e in layout.effects for name in (layout.stems[e], e))
     priors = Priors.parse(several(options.priors), options.link, names)
-    remarks = (*model.notes.remarks, *counts.match.remarks, *_absences(model, counts))
+    remarks = (*model.notes.remarks, *counts.match.remarks, *absences(model, counts))
     work = partial(_fit, layout, priors, options, _most_draws(layout, options), remarks)
     return watched(work, round(options.iterations * (1 + _SUMMARY_SHARE)), progress)
 

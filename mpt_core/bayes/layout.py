@@ -18,7 +18,7 @@ from mpt_core.engine import Design, identify
 from mpt_core.engine.sums import Flags
 from mpt_core.errors import MptError
 from mpt_core.expr import Expr, Name, names, substitute
-from mpt_core.inference.batch import _summed
+from mpt_core.inference.batch import sum_sets
 from mpt_core.inference.options import several
 from mpt_core.model import Model
 from mpt_core.model.replicate import indexed, replicate
@@ -148,7 +148,7 @@ class Layout:
         wide = np.zeros((len(rows), len(rows.conditions), rows.counts.shape[1]))
         wide[np.arange(len(rows)), rows.condition] = rows.counts
         data = Counts(self.joint.categories, wide.reshape(len(rows), -1), rows.covariates)
-        covariates, counts, _ = _summed(data, sets)
+        covariates, counts, _ = sum_sets(data, sets)
         return Design(self.joint, covariates), counts
 
     @cached_property

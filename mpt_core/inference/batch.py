@@ -58,12 +58,12 @@ def arrange(model: Model, data: Counts, by: Sequence[str] | None, options: Optio
     by_row = by is None and (counts.separate or counts.person is None)
     sets = np.arange(len(counts)) if by_row else counts.groups(*keys)
     labels = [""] if by == () else _labels(counts.select(first_rows(sets)), keys)
-    covariates, summed, slots = _summed(counts, sets)
+    covariates, summed, slots = sum_sets(counts, sets)
     design = Design(model, covariates)
     if by is None:
         return Batch(design, summed, labels, {}, data)
     people = _people(design, counts, sets, slots)
-    return Batch(design, summed, labels, people, data, () if across else _absences(model, data))
+    return Batch(design, summed, labels, people, data, () if across else absences(model, data))
 
 
 def _labels(rows: Counts, keys: Sequence[str]) -> tuple[str, ...]:
@@ -98,7 +98,7 @@ def _refuse_to_merge(data: Counts, sets: Indices, conditions: Sequence[str]) -> 
         )
 
 
-def _summed(data: Counts, sets: Indices) -> tuple[dict[str, Floats], Floats, Indices]:
+def sum_sets(data: Counts, sets: Indices) -> tuple[dict[str, Floats], Floats, Indices]:
     """The covariates and counts of each data set's design rows, and each row's design row."""
     designs = data.groups(*data.covariates)
     total, kinds = int(sets.max()) + 1, int(designs.max()) + 1
@@ -133,7 +133,8 @@ def _people(design: Design, data: Counts, sets: Indices, slots: Indices) -> dict
     return found
 
 
-def _absences(model: Model, data: Counts) -> tuple[str, ...]:
+def absences(model: Model, data: Counts) -> tuple[str, ...]:
+    """A sentence for each tree in which some people have no trials."""
     if len(data) == 1:
         return ()
     everyone = data.groups(data.person) if data.person else np.arange(len(data))

@@ -158,20 +158,22 @@ def _statistics(
 ) -> tuple[Floats, Flags]:
     """Each sample's statistic, exact only if it reaches `needed`, and whether a refit failed.
 
-    Every fit can only lower the statistic, so a sample that falls short is fitted no further.
+    Every further search can only lower it, so a sample that falls short is fitted no further.
     """
     design = null.design.take(sets)
-    statistic = deviance(counts, design.expected(null.x[sets], design.trials(counts)))
-    failed = np.zeros(len(sets), bool)
-    for stage, fit in enumerate([null] if general is None else [null, general]):
-        if (at := np.flatnonzero(statistic >= needed)).size:
+    null_g2 = deviance(counts, design.expected(null.x[sets], design.trials(counts)))
+    general_g2, failed = np.zeros(len(sets)), np.zeros(len(sets), bool)
+    searches = [(null, null_g2, True), (general, general_g2, False), (null, null_g2, False)]
+    for stage, (fit, g2, quick) in enumerate(searches):
+        if fit is not None and (at := np.flatnonzero(null_g2 - general_g2 >= needed)).size:
             refits = maximise(
                 fit.design.take(sets[at]),
                 counts[at],
                 start=fit.x[sets[at]],
-                progress=part(progress, stage, stage + 1, 2),
+                warm_only=quick,
+                progress=part(progress, stage, stage + 1, len(searches)),
             )
-            statistic[at] = statistic[at] - refits.g2 if stage else refits.g2
+            g2[at] = refits.g2
             failed[at] |= ~refits.converged
     progress(1, 1)
-    return statistic, failed
+    return null_g2 - general_g2, failed

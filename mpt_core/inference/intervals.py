@@ -1,11 +1,13 @@
 """Profile-likelihood and Wald intervals, for every parameter of every data set at once."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mpt_core.checks import Floats
 from mpt_core.engine import profile
-from mpt_core.engine.sums import Indices
+from mpt_core.engine.sums import Flags, Indices
 from mpt_core.inference.solved import Solved, blocks
 from mpt_core.inference.stages import part
 from mpt_core.progress import Progress, silent
@@ -13,6 +15,7 @@ from mpt_core.progress import Progress, silent
 _MOST_STEPS = 40
 _CLOSE = 0.005  # in standard errors; a last step of interpolation gains two more digits
 _NARROW = 1e-7
+_LARGE = 40  # free parameters; beyond, random starts at every limit would take minutes
 
 
 def wald_limits(fit: Solved, cutoff: ArrayLike) -> Floats:
@@ -43,62 +46,102 @@ def profile_limits(
     limits = np.full((*fit.se.shape, 2), np.nan)
     for block in blocks(len(tasks[0]), fit.design):
         sets, parameters, sides = (index[block] for index in tasks)
-        limits[sets, parameters, sides] = _search(
-            *(fit, sets, parameters, ranges[parameters, sides], targets[sets, parameters], seed),
-            part(progress, block.start, block.stop, len(tasks[0])),
+        search = _Search(
+            fit, sets, parameters, ranges[parameters, sides], targets[sets, parameters], seed
+        )
+        limits[sets, parameters, sides] = search.run(
+            part(progress, block.start, block.stop, len(tasks[0]))
         )
     return limits[:, alike]
 
 
-def _search(
-    fit: Solved,
-    sets: Indices,
-    parameters: Indices,
-    ends: Floats,
-    targets: Floats,
-    seed: int,
-    progress: Progress,
-) -> Floats:
-    """A secant search, kept in a bracket, for the point where √ΔG² reaches its target.
+@dataclass(frozen=True)
+class _Search:
+    """Limits to find, each of one parameter in one data set, towards one end of its range."""
 
-    It runs over the share of the way from the estimate to the end of the range, on the arcsine
-    scale. There √ΔG² is nearly straight, so two or three fits are enough.
-    """
-    estimates = fit.estimates[sets, parameters]
-    origin = np.arcsin(np.sqrt(np.clip(estimates, 0, 1)))
-    way = np.arcsin(np.sqrt(ends)) - origin
+    fit: Solved
+    sets: Indices
+    parameters: Indices
+    ends: Floats
+    targets: Floats
+    """The value of √ΔG² at the limit."""
+    seed: int
 
-    def values(shares: Floats) -> Floats:
-        inside = np.sin(origin + shares * way) ** 2
-        return np.where(shares < 1, np.clip(inside, *np.sort([estimates, ends], axis=0)), ends)
+    def run(self, progress: Progress) -> Floats:
+        """Follow the valley from the estimate; look again where another valley lies lower."""
+        every = np.ones(len(self.sets), bool)
+        if len(self.fit.design.model.free_parameters) > _LARGE:
+            return self.solve(every, True, progress)[0]
+        limits, x = self.solve(every, True, part(progress, 0, 0.4))
+        if (at := np.flatnonzero(limits != self.ends)).size:
+            rise, _ = self.rise(at, limits[at], x[at], False, part(progress, 0.4, 0.8))
+            short = np.isin(np.arange(len(every)), at[rise < self.targets[at] - 2 * _CLOSE])
+            limits[short] = self.solve(short, False, part(progress, 0.8, 1))[0][short]
+        return limits
 
-    with np.errstate(divide="ignore", invalid="ignore"):
-        wald = targets * fit.se[sets, parameters] / np.abs(np.sin(2 * origin) * way)
-    todo = np.abs(way) > _NARROW
-    share = np.where(todo, np.where(wald > 0, np.minimum(wald, 0.8), 0.2), 1)
-    last, last_rise = np.zeros((2, len(sets)))
-    inner, outer = np.zeros(len(sets)), np.full(len(sets), np.inf)
-    x = fit.x[sets]
-    for step in range(_MOST_STEPS):
-        if not (at := np.flatnonzero(todo)).size:
-            break
-        design, counts = fit.design.take(sets[at]), fit.counts[sets[at]]
-        stage = part(progress, 1 - 0.6**step, 1 - 0.6 ** (step + 1))
+    def rise(
+        self, at: Indices, values: Floats, start: Floats, local: bool, progress: Progress
+    ) -> tuple[Floats, Floats]:
+        """√ΔG² with the parameters held at these values, and where those fits lie."""
+        sets = self.sets[at]
+        design, counts = self.fit.design.take(sets), self.fit.counts[sets]
         held = profile(
-            design, counts, parameters[at], values(share)[at], x[at], seed=seed, progress=stage
+            design,
+            counts,
+            self.parameters[at],
+            values,
+            start,
+            seed=self.seed,
+            warm_only=local,
+            progress=progress,
         )
-        here, rise = share[at], np.sqrt(np.maximum(held.g2 - fit.g2[sets[at]], 0))
-        gap = targets[at] - rise
-        inner[at], outer[at] = np.where(gap > 0, [here, outer[at]], [inner[at], here])
+        return np.sqrt(np.maximum(held.g2 - self.fit.g2[sets], 0)), held.x
+
+    def solve(self, wanted: Flags, local: bool, progress: Progress) -> tuple[Floats, Floats]:
+        """A secant search, kept in a bracket, for the point where √ΔG² reaches its target.
+
+        It runs over the share of the way from the estimate to the end of the range, on the arcsine
+        scale. There √ΔG² is nearly straight, so two or three fits are enough.
+        """
+        fit, sets, parameters, ends, targets = (
+            self.fit,
+            self.sets,
+            self.parameters,
+            self.ends,
+            self.targets,
+        )
+        estimates = fit.estimates[sets, parameters]
+        origin = np.arcsin(np.sqrt(np.clip(estimates, 0, 1)))
+        way = np.arcsin(np.sqrt(ends)) - origin
+
+        def values(shares: Floats) -> Floats:
+            inside = np.sin(origin + shares * way) ** 2
+            return np.where(shares < 1, np.clip(inside, *np.sort([estimates, ends], axis=0)), ends)
+
         with np.errstate(divide="ignore", invalid="ignore"):
-            secant = here + gap * (here - last[at]) / (rise - last_rise[at])
-        # Halving takes over where the secant leaves the bracket, or has been slow.
-        trusted = (inner[at] < secant) & (secant < outer[at]) & (step < 8)
-        close = np.abs(gap) < _CLOSE
-        fallback = np.where(close, here, (inner[at] + outer[at]) / 2)
-        share[at] = np.minimum(np.where(trusted, secant, fallback), 1)
-        todo[at] = ~close & (np.minimum(outer[at], 1) - inner[at] > _NARROW)
-        finite = np.isfinite(rise)
-        kept = at[finite]
-        last[kept], last_rise[kept], x[kept] = here[finite], rise[finite], held.x[finite]
-    return values(share)
+            wald = targets * fit.se[sets, parameters] / np.abs(np.sin(2 * origin) * way)
+        todo = wanted & (np.abs(way) > _NARROW)
+        share = np.where(todo, np.where(wald > 0, np.minimum(wald, 0.8), 0.2), 1)
+        last, last_rise = np.zeros((2, len(sets)))
+        inner, outer = np.zeros(len(sets)), np.full(len(sets), np.inf)
+        x = fit.x[sets]
+        for step in range(_MOST_STEPS):
+            if not (at := np.flatnonzero(todo)).size:
+                break
+            stage = part(progress, 1 - 0.6**step, 1 - 0.6 ** (step + 1))
+            rise, there = self.rise(at, values(share)[at], x[at], local, stage)
+            here = share[at]
+            gap = targets[at] - rise
+            inner[at], outer[at] = np.where(gap > 0, [here, outer[at]], [inner[at], here])
+            with np.errstate(divide="ignore", invalid="ignore"):
+                secant = here + gap * (here - last[at]) / (rise - last_rise[at])
+            # Halving takes over where the secant leaves the bracket, or has been slow.
+            trusted = (inner[at] < secant) & (secant < outer[at]) & (step < 8)
+            close = np.abs(gap) < _CLOSE
+            fallback = np.where(close, here, (inner[at] + outer[at]) / 2)
+            share[at] = np.minimum(np.where(trusted, secant, fallback), 1)
+            todo[at] = ~close & (np.minimum(outer[at], 1) - inner[at] > _NARROW)
+            finite = np.isfinite(rise)
+            kept = at[finite]
+            last[kept], last_rise[kept], x[kept] = here[finite], rise[finite], there[finite]
+        return values(share), x
