@@ -103,8 +103,9 @@ def plan_span(
         Option(
             metavar="OTHERS+LURES",
             help="The response set in which Pi and Pb were found. M3 is matched to the tree there.",
+            show_default="4+5",
         ),
-    ] = "4+5",
+    ] = "",
     set_size: Annotated[int, Option(metavar="N", help="The items in a list.")] = 6,
     most_lures: Annotated[int, Option(metavar="N", help="The most lures you could show.")] = 12,
     design: Annotated[
@@ -118,7 +119,7 @@ def plan_span(
     csv: options.CsvFile = None,
 ) -> None:
     """Find the response sets, and the trials, that tell the span tree from M3."""
-    n_other, n_npl = _response_set(measured_with)
+    n_other, n_npl = _response_set(measured_with) if measured_with else (None, 5)
     with progress_bar("Ranking designs") as progress:
         found = mpt.plan_span(
             *(pi, pb),

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from mpt_core.checks import Floats
+from mpt_core.checks import Floats, known
 from mpt_core.engine import Design
 from mpt_core.errors import MptError
 from mpt_core.formats.data_files import read_counts
@@ -37,6 +37,9 @@ def fitted_candidates(
     variants = list(dict.fromkeys(filter(None, map(str.strip, several(variants)))))
     if len(named) * (1 + len(variants)) < 2:
         raise MptError("A comparison needs two models, or one model and a variant of it.")
+    models = [contender for contender in named.values() if isinstance(contender, Model)]
+    for name in covariates or ():
+        known("covariate", name, {each.name for model in models for each in model.covariates})
     found: dict[str, Analysis] = {}
     for name, contender in named.items():
         if not isinstance(contender, Model):

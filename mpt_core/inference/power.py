@@ -22,11 +22,12 @@ from mpt_core.inference.rejections import (
     grows_by_people,
     resized,
     scaled_trials,
+    trials_for,
 )
 from mpt_core.inference.significance import inequalities
 from mpt_core.inference.solved import Solved, solve
 from mpt_core.inference.stages import part
-from mpt_core.inference.study import Study, checked_samples, generator
+from mpt_core.inference.study import Study, checked_samples, checked_study, generator
 from mpt_core.inference.wording import power_report, studies
 from mpt_core.progress import Progress, silent
 from mpt_core.report import Report, Result
@@ -35,6 +36,7 @@ FEWEST_SAMPLES = 100
 
 _MANY_TRIALS = 1e6  # with as many, a fit to expected counts shows even a slight misfit
 _NO_MISFIT = 1e-4
+_SLIGHT_GAIN = 0.005
 
 
 @dataclass(frozen=True)
@@ -141,7 +143,7 @@ def power(
     It comes from the noncentral χ² distribution where that is sound, and is then checked on
     `samples` simulated studies, which may be 0. Elsewhere it comes from the simulation.
     """
-    goal, random = Goal(alpha, target), generator(seed)
+    study, goal, random = checked_study(study), Goal(alpha, target), generator(seed)
     samples = checked_samples(samples, FEWEST_SAMPLES if samples else 0)
     text = "; ".join(restriction.strip() for restriction in several(test))
     null = Design(study.fitted.restrict(text), study.design.covariates)
@@ -160,9 +162,9 @@ def power(
     if noncentrality:
         # Without a formula, this is a first guess, for which a bound counts as one df.
         enough = study.total * float(goal.noncentrality(max(df, 1))) / noncentrality
-        if points and (reason or _in_doubt(study, null, enough)):
+        if points and (reason or _in_doubt(points[0], found, null, enough)):
             points = experiment.search(points[0], enough or study.total, part(progress, 0.25, 0.8))
-            needed_in_simulation, curve = _from_trend(study, Trend.through(points, goal), target)
+            needed_in_simulation, curve = _from_points(study, points, goal)
             needed = needed_in_simulation
         if not reason:
             needed, sizes = _needed(study, enough), _sizes(study, enough)
@@ -177,36 +179,41 @@ def power(
     )
 
 
-def _in_doubt(study: Study, null: Design, needed: float) -> bool:
+def _in_doubt(check: Point, formula: float, null: Design, needed: float) -> bool:
     """Whether the default test may need more than the formula says.
 
     It spends power on allowing for differences between people, even where there are none, and
     the study that is needed may be too small for the formula though the planned one is not.
     """
-    return grows_by_people(study) or bool(_asymptotics(resized(study, needed), null)[2])
+    study, fell_short = check.study, check.rate.value + 3 * check.rate.error < formula
+    return (
+        fell_short or grows_by_people(study) or bool(_asymptotics(resized(study, needed), null)[2])
+    )
 
 
-def _from_trend(study: Study, trend: Trend, target: float) -> tuple[Needed | None, Curve | None]:
-    enough = max(trend.trials(target), resized(study, 0).total)
+def _from_points(
+    study: Study, points: list[Point], goal: Goal
+) -> tuple[Needed | None, Curve | None]:
+    enough = max(trials_for(goal.target, points, goal), resized(study, 0).total)
     if resized(study, enough).total < enough * (1 - 1e-9):
         return None, None
     needed, sizes = _needed(study, enough), _sizes(study, enough)
     if grows_by_people(study):  # more trials from the same people were not tried
         needed = Needed(needed.people, None, needed.people * study.total // study.people)
-    return needed, _curve(study, sizes, trend.power(sizes))
+    return needed, _curve(study, sizes, Trend.through(points, goal).power(sizes))
 
 
 def _split(
     study: Study, experiment: Experiment, planned: float, progress: Progress
 ) -> tuple[Split, int]:
-    """The better of the planned split and the one of most noncentrality, and the failed fits."""
+    """The split of most noncentrality if it gains power, else the planned one; and failed fits."""
     better = replace(study, trials=best_split(study, experiment.null, part(progress, 0, 0.1)))
-    chance, failed = planned, 0
-    if better.tree_trials != study.tree_trials:
-        noncentrality, df, reason = _asymptotics(better, experiment.null)
-        if not reason:
-            chance = float(experiment.goal.power(noncentrality, df))
-        elif experiment.samples:
+    before, after = (_asymptotics(each, experiment.null) for each in (study, better))
+    chances = [float(experiment.goal.power(shift, max(df, 1))) for shift, df, _ in (before, after)]
+    chance, failed = chances[1], 0
+    if before[2] or after[2]:  # the formula only tells whether a simulation is worth its time
+        chance = planned
+        if experiment.samples and chances[1] > chances[0] + _SLIGHT_GAIN:
             rate = experiment.run(better, part(progress, 0.1, 1)).rate
             chance, failed = rate.value, rate.failed
     return Split((better if chance > planned else study).tree_trials, max(chance, planned)), failed

@@ -12,7 +12,7 @@ from mpt_core.inference.intervals import profile_limits, wald_limits
 from mpt_core.inference.options import Options
 from mpt_core.inference.solved import solve
 from mpt_core.inference.stages import part
-from mpt_core.inference.study import Study, checked_samples, generator
+from mpt_core.inference.study import Study, checked_samples, checked_study, generator
 from mpt_core.inference.wording import studies
 from mpt_core.progress import Progress, silent
 from mpt_core.report import Report, Result
@@ -86,7 +86,7 @@ def recover(
     progress: Progress = silent,
 ) -> Recovery:
     """Simulate the study `samples` times and fit each as `fit` would: bias, RMSE and coverage."""
-    samples, design = checked_samples(samples, 2), study.design
+    samples, design = checked_samples(samples, 2), checked_study(study).design
     known("kind of interval", intervals, ("profile", "wald"))
     options, random = Options(level=level), generator(seed)
     shown = np.flatnonzero(np.less(*design.ranges.T))

@@ -10,9 +10,8 @@ from numpy.typing import ArrayLike
 from mpt_core import limits
 from mpt_core.checks import Floats
 from mpt_core.engine import Design
-from mpt_core.inference.analysis import nested_verdicts
+from mpt_core.inference.decisions import rejects
 from mpt_core.inference.noncentral import Goal
-from mpt_core.inference.options import Options
 from mpt_core.inference.people import FEWEST_PEOPLE
 from mpt_core.inference.solved import solve
 from mpt_core.inference.stages import part
@@ -23,7 +22,7 @@ MOST_PEOPLE = 2000
 """The search for a sample size simulates no more people in a condition, unless more are planned."""
 
 _LONGEST_STEP = 8
-_ANCHOR = 10  # as many imagined studies of no size steady the first fits of the curve
+_ANCHOR = 10  # as many imagined studies of no size steady the curve while it has one point
 
 
 @dataclass(frozen=True)
@@ -71,15 +70,13 @@ class Experiment:
     def run(self, study: Study, progress: Progress, share: float = 1) -> Point:
         """Test the null as `fit` does, in this share of the samples."""
         samples, alpha, hits, failed = math.ceil(share * self.samples), self.goal.alpha, 0, 0
-        # Where the test is a bootstrap, a short one keeps its level and gives away little power.
-        refits = min(round(10 / alpha) - 1, Options().default_samples)
         for block, counts, people in study.samples(samples, self.random):
             stage = part(progress, block.start, block.stop, samples)
             general = solve(study.design, counts, progress=part(stage, 0, 0.2))
             null = solve(self.null, counts, progress=part(stage, 0.2, 0.4))
-            options = Options(seed=int(self.random.integers(2**32)), default_samples=refits)
-            p = nested_verdicts(null, general, people, options, part(stage, 0.4, 1)).p
-            hits += int((p <= alpha * (1 + 1e-9)).sum())
+            hits += int(
+                rejects(null, general, people, alpha, self.random, part(stage, 0.4, 1)).sum()
+            )
             failed += int((~(general.converged & null.converged)).sum())
         return Point(study, Rate(hits, samples, failed))
 
@@ -93,7 +90,7 @@ class Experiment:
         ends = np.cumsum([0, *(share for _, share in aims)])
         points = [planned]
         for step, (aim, share) in enumerate(aims):
-            wanted = Trend.through(points, self.goal).trials(aim) if step else guess
+            wanted = trials_for(aim, _merged(points), self.goal) if step else guess
             largest = max(guess, *(point.study.total for point in points))
             study = resized(planned.study, min(wanted, _LONGEST_STEP * largest))
             points.append(
@@ -122,14 +119,14 @@ class Trend:
         shares = np.array([goal.alpha, *(point.rate.value for point in points)])
         distances = ndtri(shares.clip(0.001, 0.999)) - ndtri(goal.target)
         weights = np.array([0, *(point.rate.samples for point in points)]) / (1 + distances**4)
-        weights[0], unit = _ANCHOR, roots.max()
+        weights[0], unit = _ANCHOR / len(points) ** 4, roots.max()
 
         def misfit(line: Floats) -> float:
             z = line[0] + line[1] * roots / unit
             return -float(weights @ (shares * log_ndtr(z) + (1 - shares) * log_ndtr(-z)))
 
         start = np.array([ndtri(goal.alpha), 1.0])
-        intercept, slope = minimize(misfit, start, bounds=[(-10, 10), (1e-6, None)]).x
+        intercept, slope = minimize(misfit, start, bounds=[(None, None), (1e-6, None)]).x
         return cls(float(intercept), float(slope / unit))
 
     def power(self, trials: ArrayLike) -> Floats:
@@ -143,6 +140,14 @@ class Trend:
         from scipy.special import ndtri
 
         return max(float(ndtri(power) - self.intercept) / self.slope, 0) ** 2
+
+
+def trials_for(power: float, points: Sequence[Point], goal: Goal) -> float:
+    """The trials in all that give this power: by the trend, unless points plainly contradict it."""
+    sure = [point for point in points if abs(point.rate.value - power) > 3 * point.rate.error]
+    too_few = max((point.study.total for point in sure if point.rate.value < power), default=0)
+    ample = min((point.study.total for point in sure if point.rate.value > power), default=math.inf)
+    return max(min(Trend.through(points, goal).trials(power), ample), too_few + 1)
 
 
 def grows_by_people(study: Study) -> bool:

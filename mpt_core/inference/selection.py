@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,7 @@ class Candidate:
     aic: float
     bic: float
     fia: float | None
-    """G²/2 + the penalty. None if it was not asked for, or the model is not identified."""
+    """G²/2 + the penalty. None unless this model and another are identified."""
     fia_error: float | None
     """Its Monte Carlo standard error."""
 
@@ -59,6 +60,12 @@ class Selection(Result):
     def _first(self) -> Analysis:
         return next(iter(self.analyses.values()))
 
+    @property
+    def _errors(self) -> Floats:
+        return (
+            np.zeros_like(self._stacked("g2")) if self.penalties is None else self.penalties[..., 1]
+        )
+
     def _stacked(self, name: str) -> Floats:
         return np.array([getattr(analysis.solved, name) for analysis in self.analyses.values()])
 
@@ -77,7 +84,7 @@ class Selection(Result):
             "AIC": np.array([analysis.measures.aic for analysis in analyses]),
             "BIC": np.array([analysis.measures.bic for analysis in analyses]),
         }
-        if self.penalties is not None and not np.isnan(self.penalties.sum(axis=(1, 2))).all():
+        if self.penalties is not None and np.isfinite(self.penalties.sum(axis=(1, 2))).sum() > 1:
             found["FIA"] = g2 / 2 + self.penalties[..., 0]
         if self.dispersion:
             found |= {
@@ -92,7 +99,7 @@ class Selection(Result):
         sums = {name: values.sum(axis=1) for name, values in self.values.items()}
         # People with the same trials share one integral, so its errors add up.
         none = np.full(len(g2), np.nan)
-        error = none if self.penalties is None else self.penalties[..., 1].sum(axis=1)
+        error = self._errors.sum(axis=1) if "FIA" in sums else none
         return tuple(
             Candidate(
                 *(name, int(rank[at]), float(g2[at]), int(cells[at] - rank[at])),
@@ -131,10 +138,7 @@ class Selection(Result):
 
     def _leaders(self, criterion: str, summed: bool) -> np.ndarray:
         values = self.values[criterion]
-        exact = criterion != "FIA" or self.penalties is None
-        errors = (
-            np.zeros_like(values) if exact or self.penalties is None else self.penalties[..., 1]
-        )
+        errors = self._errors if criterion == "FIA" else np.zeros_like(values)
         if summed:
             values, errors = values.sum(1, keepdims=True), errors.sum(1, keepdims=True)
         return np.asarray(values - 2 * errors <= np.fmin.reduce(values + 2 * errors) + _TIE)
@@ -163,7 +167,7 @@ class Selection(Result):
     def fia_trusted(self) -> bool:
         """Whether there is a FIA, and every data set has enough trials for it."""
         least = self.least_trials_each
-        return least is not None and bool((self.trials > least).all())
+        return least is not None and bool((self.trials > least)[self.trials > 0].all())
 
     def report(self) -> Report:
         """The comparison in words and tables."""
@@ -220,14 +224,19 @@ def select(
     analyses = fitted_candidates(
         models, data, covariates, variants, None if each else by, options, fitting
     )
-    penalties = []
-    for at, analysis in enumerate(analyses.values() if fia else ()):
-        stage = part(part(progress, 0.3, 1), at, at + 1, len(analyses))
-        if analysis.fia is not None:
-            penalties.append(analysis.fia)
-        elif analysis.solved.unidentified.any(axis=1).all():
-            penalties.append(np.full((len(analysis.solved), 2), np.nan))
-        else:
-            penalties.append(fia_penalties(analysis.solved, seed, stage))
+    stages = (part(part(progress, 0.3, 1), at, at + 1, len(analyses)) for at in count())
+    penalties = [_penalties(each, seed, next(stages)) for each in analyses.values() if fia]
     progress(1, 1)
     return Selection(analyses, np.array(penalties) if fia else None)
+
+
+def _penalties(analysis: Analysis, seed: int, progress: Progress) -> Floats:
+    """FIA's penalty and its error in each data set: 0 without trials, NaN if not identified."""
+    answered, fits = analysis.measures.trials > 0, analysis.solved
+    found = np.where(answered[:, None], np.nan, np.zeros(2))
+    if (sets := np.flatnonzero(answered & ~fits.unidentified.any(axis=1))).size:
+        ready = analysis.fia
+        found[sets] = (
+            fia_penalties(fits.take(sets), seed, progress) if ready is None else ready[sets]
+        )
+    return found

@@ -11,7 +11,7 @@ from mpt_core.checks import Floats, in_range
 from mpt_core.data.counts import Counts, Texts
 from mpt_core.errors import MptError
 from mpt_core.formats.counts_csv import write_counts
-from mpt_core.inference.study import Study, generator
+from mpt_core.inference.study import Study, checked_study, generator
 from mpt_core.inference.wording import studies
 from mpt_core.progress import Progress, silent
 from mpt_core.report import Report, Result, Table
@@ -59,7 +59,7 @@ def simulate(
 ) -> Simulated:
     """Simulate the study `sets` times. The same seed gives the same data."""
     sets = int(in_range("The number of data sets", sets, 1, whole=True))
-    model, settings, random = study.model, study.design.rows, generator(seed)
+    model, settings, random = checked_study(study).model, study.design.rows, generator(seed)
     everyone = sets * study.groups * study.people
     rows, width = everyone * settings, len(study.fitted.categories)
     if rows > limits.DATA_ROWS or rows * width > limits.SIMULATED_NUMBERS:

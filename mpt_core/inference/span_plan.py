@@ -100,7 +100,7 @@ def plan_span(
     Pi: float = 0.5,
     Pb: float = 0.5,
     *,
-    n_other: int = 4,
+    n_other: int | None = None,
     n_npl: int = 5,
     set_size: int = 6,
     most_lures: int = span.MOST_LURES,
@@ -114,11 +114,13 @@ def plan_span(
     """Rank all pairs of response sets by the trials it takes to reject the model that is wrong.
 
     Either the tree is true, with `Pi` and `Pb`, or the M3 that predicts the same with `n_other`
-    other list items and `n_npl` lures. `sets` is a design of one's own, as (n_other, n_npl) pairs.
+    other list items (4, if the list has as many) and `n_npl` lures. `sets` is a design of one's
+    own, as (n_other, n_npl) pairs.
     """
     goal, random, samples = Goal(alpha, target), generator(seed), checked_samples(samples, 0)
     in_range("set_size", set_size, 2, _LARGEST_SET, whole=True)
     in_range("The most lures", most_lures, 1, _MOST_LURES, whole=True)
+    n_other = min(4, set_size - 1) if n_other is None else n_other
     span.check_response_set(set_size, n_other)
     activations = {name: float(v) for name, v in m3.from_tree(Pi, Pb, n_other, n_npl).items()}
     if not Pi:

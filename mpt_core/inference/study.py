@@ -46,6 +46,8 @@ class Study:
     """The SD between people, on the probability scale, of every parameter or of those named."""
 
     def __post_init__(self) -> None:
+        if not isinstance(self.model, Model) or not isinstance(self.parameters, Mapping):
+            raise MptError("A study takes a model from read_model, and a dict of true values.")
         in_range("The number of people", self.people, 1, limits.DATA_ROWS, whole=True)
         object.__setattr__(self, "people", int(self.people))
         if self.share and not self.conditions:
@@ -201,6 +203,13 @@ def generator(seed: int) -> np.random.Generator:
     """The random numbers of a seed, after checking it."""
     in_range("The seed", seed, 0, whole=True)
     return np.random.default_rng(int(seed))
+
+
+def checked_study(study: object) -> Study:
+    """The study, or an error that says how to make one."""
+    if not isinstance(study, Study):
+        raise MptError("Describe the study first, with Study(model, parameters, trials).")
+    return study
 
 
 def checked_samples(samples: int, least: int) -> int:

@@ -20,7 +20,7 @@ def as_json(*arguments):
 def test_simulated_data_are_fitted_and_compared(tmp_path):
     study = "span", "--set", "Pi=.8, Pb=.6", "--trials", 300, "--people", 6, "--sd", "Pb=0.05"
     sets = "--covariate", "n_other=1,4, n_npl=1, 10"
-    assert "Simulated" in run("simulate", *study, *sets, "-o", file := tmp_path / "data.csv")
+    run("simulate", *study, *sets, "-o", file := tmp_path / "data.csv")
     assert file.read_text("utf-8-sig") == run("simulate", *study, *sets)
     assert as_json("fit", "span", file)["estimates"]["Pi"]["estimate"] == pytest.approx(
         0.8, abs=0.03

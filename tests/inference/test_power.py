@@ -7,8 +7,10 @@ from scipy import stats
 
 import mpt_core as mpt
 from mpt_core.engine import Design
+from mpt_core.inference import decisions
 from mpt_core.inference.noncentral import Goal
 from mpt_core.inference.rejections import Experiment
+from mpt_core.inference.solved import solve
 from mpt_core.progress import silent
 
 PAIRS = mpt.catalog.model("pair_clustering")
@@ -118,10 +120,10 @@ def test_a_target_out_of_reach_is_said_to_be():
 
 def test_progress_only_rises_and_the_seed_decides():
     shares = []
-    study = pairs(0.9)
-    found = mpt.power(study, "u > a", samples=100, progress=lambda a, b: shares.append(a / b))
+    study = mpt.Study(TWO, {"a": 0.4, "b": 0.6}, {"one": 200, "two": 30})
+    found = mpt.power(study, "a > b", samples=100, progress=lambda a, b: shares.append(a / b))
     assert shares == sorted(shares) and shares[-1] == 1
-    assert found.to_json() == mpt.power(study, "u > a", samples=100).to_json()
+    assert found.to_json() == mpt.power(study, "a > b", samples=100).to_json()
 
 
 @pytest.mark.parametrize(
@@ -139,3 +141,20 @@ def test_progress_only_rises_and_the_seed_decides():
 def test_a_question_without_an_answer_is_refused(study, test, options, message):
     with pytest.raises(mpt.MptError, match=message):
         mpt.power(study, test, **options)
+
+
+def test_a_power_that_jumps_is_not_smoothed_over():
+    """Six successes in a row are the fewest that reject p = 0.5 on both sides."""
+    found = mpt.power(mpt.Study(BINOMIAL, {"p": 1}, 50), "p = 0.5", samples=100)
+    assert found.needed.total in (6, 7)
+
+
+def test_skipping_plain_bootstraps_changes_few_decisions(monkeypatch):
+    study = mpt.Study(TWO, {"a": 0.1, "b": 0.6}, 8)
+    _, counts, _ = next(study.samples(150, np.random.default_rng(0)))
+    fits = solve(Design(TWO.restrict("a = b")), counts), solve(study.design, counts)
+    quick = decisions.rejects(*fits, {}, 0.05, np.random.default_rng(1), silent)
+    monkeypatch.setattr(decisions, "_SHORTEST_RUN", 150)
+    full = decisions.rejects(*fits, {}, 0.05, np.random.default_rng(2), silent)
+    assert 0.3 < full.mean() < 0.7
+    assert (quick == full).mean() > 0.9

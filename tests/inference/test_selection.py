@@ -106,3 +106,14 @@ def test_one_model_is_no_comparison():
     for variants in ((), ("",)):
         with pytest.raises(mpt.MptError, match="two models"):
             mpt.select(BINOMIAL, COUNTS, variants=variants)
+
+
+def test_a_person_without_trials_adds_nothing():
+    data = {"id": [1, 2], "yes": [0, 60], "no": [0, 40]}
+    both, one = (mpt.select(BINOMIAL, d, variants="p = 0.5", each=True) for d in (data, COUNTS))
+    assert both.candidates == one.candidates and both.fia_trusted
+
+
+def test_fia_names_no_winner_where_one_model_alone_has_it():
+    data = {"hit": 80, "miss": 20, "fa": 30, "cr": 70}
+    assert "FIA" not in mpt.select(mpt.catalog.model("2htm"), data, variants="Dn = Do").best

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from mpt_core.inference.study import Study
 
 _SLIGHT = 0.005
-_NOTABLE = 0.02
+_NOTABLE = 0.04
 _CURVE_ROWS = 8
 
 
@@ -59,27 +59,28 @@ def _needed(found: Power) -> Iterator[Block]:
         return
     yield Text(f"{goal} takes {'about ' * bool(found.reason)}{_size(study, needed)}.")
     if (checked := found.needed_in_simulation) and checked.total > needed.total * (1 + _NOTABLE):
-        cause = (
-            "That holds for `mpt fit --pool`. The default test spends some power on allowing for "
-            "differences between people, even if there are none"
-            if checked.trials is None
-            else "The formula is rough for so few trials"
-        )
-        yield Text(f"{cause}: in simulation it takes about {_size(study, checked)}.")
-    if study.people > 1 and not study.variation:
+        text = f"In simulation, the default test takes about {_size(study, checked)}."
+        if checked.trials is None and study.total > study.people * study.groups:
+            text += (
+                " Unlike `mpt fit --pool`, it spends some power on allowing for differences "
+                "between people, even if there are none."
+            )
+        yield Text(text)
+    if max(study.people, needed.people) > 1 and not study.variation:
         yield Caution(
             "This takes everyone to have the same parameters. People who differ need a larger "
-            "study: give their SD with --sd."
+            "study: plan it with --people and --sd."
         )
 
 
 def _size(study: Study, needed: Needed) -> str:
+    total = counted(needed.total, "trial")
     ways = [f"{studies.people(study, needed.people)} with the planned trials"]
     if needed.trials and study.people * study.groups == 1:
         ways = [studies.trials(study, needed.trials)] + ways * (needed.people > 1)
     elif needed.trials:
         ways.append(f"the planned people with {studies.trials(study, needed.trials)}")
-    return f"{counted(needed.total, 'trial')} in all: {', or '.join(ways)}"
+    return f"{total} in all: " * (ways[0] != total) + ", or ".join(ways)
 
 
 def _split(found: Power) -> Iterator[Block]:

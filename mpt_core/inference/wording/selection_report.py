@@ -123,11 +123,13 @@ def _cautions(found: Selection) -> Iterator[str]:
     analyses = found.analyses.items()
     if stuck := [name for name, each in analyses if not each.solved.converged.all()]:
         yield f"A fit of {listed(stuck)} did not converge, so its criteria may be too high."
-    if vague := [name for name, each in analyses if each.solved.unidentified.any()]:
+    if vague := [
+        name for name, each in analyses if each.solved.unidentified[found.trials > 0].any()
+    ]:
         without = " FIA needs an identified model." if found.penalties is not None else ""
         yield f"Not identified: {listed(vague)}. AIC and BIC count the rank.{without}"
     if (least := found.least_trials_each) is not None and not found.fia_trusted:
-        few = int((found.trials <= least).sum())
+        few = int(((found.trials > 0) & (found.trials <= least)).sum())
         where = f"{few:,} of the fits have" if len(least) > 1 else "these data have"
         yield (
             f"Do not rely on FIA: it needs more than {least.max():,.0f} responses to rank these "

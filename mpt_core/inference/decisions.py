@@ -1,0 +1,63 @@
+"""Whether the default test rejects, in each of many simulated studies."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from mpt_core.data.counts import Indices
+from mpt_core.inference.analysis import nested_verdicts
+from mpt_core.inference.options import Options
+from mpt_core.inference.people import People
+from mpt_core.inference.solved import Flags, Solved
+from mpt_core.inference.stages import part
+from mpt_core.progress import Progress
+
+_SHORTEST_RUN = 12
+_RUN_SHARE = 0.03
+
+
+def rejects(
+    null: Solved,
+    general: Solved,
+    people: Mapping[int, People],
+    alpha: float,
+    random: np.random.Generator,
+    progress: Progress,
+) -> Flags:
+    """The decisions at level `alpha`.
+
+    A bootstrap for every study that needs one would take minutes, and most decisions are plain.
+    So those studies are ranked by their χ² p, and bootstrapped outwards from `alpha` until a long
+    run agrees on each side. The studies beyond a run get its decision.
+    """
+    from scipy.special import chdtrc
+
+    level = alpha * (1 + 1e-9)
+    verdicts = nested_verdicts(null, general, people, Options(bootstrap=0), part(progress, 0, 0.1))
+    rejected = verdicts.p <= level
+    # A short bootstrap keeps its level, and gives away little power.
+    refits = min(round(10 / alpha) - 1, Options().default_samples)
+    undecided = np.flatnonzero(np.equal(verdicts.method, "skipped"))
+    run, done = max(_SHORTEST_RUN, round(_RUN_SHARE * len(undecided))), 0
+
+    def bootstrapped(studies: Indices) -> Flags:
+        nonlocal done
+        stage = part(part(progress, 0.1, 1), done, done := done + len(studies), len(undecided))
+        members = {new: people[old] for new, old in enumerate(studies.tolist()) if old in people}
+        options = Options(seed=int(random.integers(2**32)), default_samples=refits)
+        found = nested_verdicts(null.take(studies), general.take(studies), members, options, stage)
+        return found.p <= level
+
+    factors = np.ones(len(null))
+    factors[list(verdicts.inflations)] = [each.factor for each in verdicts.inflations.values()]
+    rough = chdtrc(verdicts.reference_df, verdicts.statistic / np.maximum(factors, 1))
+    ranked = undecided[np.argsort(rough[undecided], kind="stable")]
+    below = rough[ranked] <= alpha
+    for studies, plain in ((ranked[below][::-1], True), (ranked[~below], False)):
+        rejected[studies] = plain
+        for start in range(0, len(studies), run):
+            some = studies[start : start + run]
+            rejected[some] = bootstrapped(some)
+            if (rejected[some] == plain).all():
+                break
+    return rejected
