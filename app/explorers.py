@@ -22,7 +22,7 @@ class Explorer(pn.viewable.Viewer):
 
     def __init__(self, draw: Callable[[Start], Scene], start: Start) -> None:
         super().__init__()
-        self._draw = lambda: draw(start)
+        self._draw = partial(draw, start)
         self._unshown = [self._draw()]
         for key in start:
             known("setting", key, self._unshown[0].settings)

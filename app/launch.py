@@ -22,7 +22,14 @@ def install(extras: str) -> None:
         return
     print(f"Installing into {ENVIRONMENT}. This takes a minute or two, once.", flush=True)
     venv.create(ENVIRONMENT, with_pip=True)
-    pip = [SCRIPTS / "python", "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
+    pip = [
+        str(SCRIPTS / "python"),
+        "-m",
+        "pip",
+        "install",
+        "--quiet",
+        "--disable-pip-version-check",
+    ]
     subprocess.run([*pip, "--editable", f".{extras}"], cwd=ROOT, check=True)
     stamp.write_bytes(requirements)
 

@@ -54,9 +54,9 @@ async def measure(url: str, process: int) -> None:
         waits = await asyncio.gather(*(student(url, number) for number in range(STUDENTS)))
         memory.append(megabytes(process))
     print(
-        f"/embed: {len(waits)} students in {WITHIN} s all had the page, in {1000 * median(waits):.0f} "
-        f"ms (median) and {1000 * max(waits):.0f} ms at most. Memory before, after one class and "
-        f"after two: {', '.join(f'{size:.0f}' for size in memory)} MB."
+        f"/embed: {len(waits)} students in {WITHIN} s all had the page, in "
+        f"{1000 * median(waits):.0f} ms (median) and {1000 * max(waits):.0f} ms at most. Memory "
+        f"before, after one class and after two: {', '.join(f'{mb:.0f}' for mb in memory)} MB."
     )
     began = time.perf_counter()
     sessions = [await visitor(url) for _ in range(VISITORS)]

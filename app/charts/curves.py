@@ -1,5 +1,6 @@
 """P(correct) across response-set size: the span tree beside the M3 that matches it."""
 
+from bokeh.models import ColumnDataSource
 from bokeh.plotting import figure
 
 from mpt_core import m3, span
@@ -52,7 +53,7 @@ def plot(look: Look, shown: Expr, pinned: Expr, pinned_size: Expr, pinned_correc
     chart.yaxis.major_label_overrides = {0.5: "0.50"}
     chart.ygrid[0].update(ticker=chart.yaxis.ticker, cross_bounds=(1, LARGEST))
 
-    def source(visible: Expr, **columns: Expr) -> object:
+    def source(visible: Expr, **columns: Expr) -> ColumnDataSource:
         return scene.source(**{k: where(visible, v, nothing) for k, v in columns.items()})
 
     label = phrase("floor\n{floor:2}", floor=span.FLOOR)

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import param
 
@@ -37,7 +37,7 @@ class Setting:
         """Why `INPUT` cannot be this setting's value; empty if it can."""
         return where(equal(INPUT, 0) + equal(INPUT, 1), "", f"{self.key} must be 0 or 1.")
 
-    def parameter(self) -> param.Parameter:
+    def parameter(self) -> "param.Parameter[Any]":
         """The setting as Python sees it."""
         return param.Boolean(bool(self.start))
 
@@ -73,7 +73,7 @@ class Words(Setting):
         reason = f"{self.key} must be {choice}: {', '.join(self.words[:30])}."
         return where(call("matches", INPUT, self._pattern), "", reason)
 
-    def parameter(self) -> param.Parameter:
+    def parameter(self) -> "param.Parameter[Any]":
         """The setting as Python sees it."""
         return param.String(str(self.start), regex=rf"{self._pattern}\Z")
 
@@ -110,7 +110,7 @@ class Quantity(Setting):
         )
         return where(fine * equal(INPUT, floor(INPUT)) if self.whole else fine, "", reason)
 
-    def parameter(self) -> param.Parameter:
+    def parameter(self) -> "param.Parameter[Any]":
         """The setting as Python sees it."""
         if self.whole:
             return param.Integer(int(self.start), bounds=(int(self.low), int(self.high)))
@@ -170,7 +170,7 @@ class Probability(Quantity):
         reason = f"{self.key} must be a number above 0 and below 1."
         return where((INPUT > 0) * (INPUT < 1), "", reason) if self.strict else super().problem
 
-    def parameter(self) -> param.Parameter:
+    def parameter(self) -> "param.Parameter[Any]":
         """The setting as Python sees it."""
         ends = not self.strict
         return param.Number(float(self.start), bounds=(0, 1), inclusive_bounds=(ends, ends))

@@ -3,7 +3,8 @@
 from typing import Any, ClassVar
 
 import param
-from panel.custom import Children, JSComponent
+from panel.custom import JSComponent
+from panel.viewable import Children
 
 from mpt_core.expr import evaluate
 from mpt_core.expr.nodes import as_expr
@@ -21,7 +22,7 @@ class LiveView(OwnStyles, JSComponent):
     values = param.Dict(default={}, doc="Each setting's value; the page reports it at rest.")
     owns_page = param.Boolean(doc="Whether the address bar and the window are this view's.")
     cached_page = param.String(doc="The path of a copy that holds no server state, for sharing.")
-    link = param.String(doc="The link in the share dialog.")
+    shared_link = param.String(doc="The link in the share dialog.")
     workbench = param.String(doc="The workbench's address, where a server has one.")
     qr_route = param.String(doc="Where a page with no session gets its QR code.")
     qr_code = param.String(doc="That link as an image.")
@@ -39,7 +40,7 @@ class LiveView(OwnStyles, JSComponent):
             margin=0,
             **params,
         )
-        self.param.watch(lambda event: self.param.update(qr_code=qr_code(event.new)), "link")
+        self.param.watch(lambda event: self.param.update(qr_code=qr_code(event.new)), "shared_link")
 
     def mirror(self, state: param.Parameterized) -> None:
         """From now on, a change in the page shows in `state`, and the other way round."""

@@ -55,6 +55,12 @@ def setting_keys(model: Model) -> dict[str, str]:
     return keys
 
 
+def one_at_a_time(model: Model) -> bool:
+    """Whether the model is too large for a page to show all its trees at once."""
+    trees, paths = len(model.trees), sum(len(tree.branches) for tree in model.trees)
+    return trees > 1 and (trees > _TREES_AT_ONCE or paths > _PATHS_AT_ONCE)
+
+
 def model_scene(model: Model, start: Mapping[str, float | str] | None = None) -> Scene:
     """The whole page, with `start` in place of the model's own start values."""
     paths = sum(len(tree.branches) for tree in model.trees)
@@ -67,14 +73,16 @@ def model_scene(model: Model, start: Mapping[str, float | str] | None = None) ->
     keys = setting_keys(model)
     frame = Frame(scene, [*keys.values(), "sample", "tree", "bars", "text", "code"])
     starts = _starts(model)
-    quantities = [Probability(keys[name], starts[name]) for name in model.free_parameters]
-    quantities += [_covariate(c, keys[c.name], model) for c in model.covariates]
+    quantities = [
+        *(Probability(keys[name], starts[name]) for name in model.free_parameters),
+        *(_covariate(covariate, keys[covariate.name], model) for covariate in model.covariates),
+    ]
     predictions = Predictions(frame, [scene.add(quantity) for quantity in quantities])
     values = {name: Name(key) for name, key in keys.items()}
     flows = [Flow(model, tree, values) for tree in model.trees]
 
     tree_choice = None
-    if len(flows) > 1 and (len(flows) > _TREES_AT_ONCE or paths > _PATHS_AT_ONCE):
+    if one_at_a_time(model):
         trees = tuple(model.tree_slices)
         tree_choice = scene.add(Words("tree", trees[0], trees)).value
         chosen = total(index * equal(tree_choice, name) for index, name in enumerate(trees))

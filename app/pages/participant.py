@@ -7,7 +7,8 @@ from mpt_core.expr import Expr, Name, call, total
 from mpt_core.expr.functions import any_of, at, equal, floor, order, rounded, vector, where
 from mpt_core.span_block import ABSENT, LETTERS, Trial
 from mpt_explorer.charts.bars import Mark
-from mpt_explorer.live.scene import INPUT, NOW, RANDOM, Action, Scene
+from mpt_explorer.live.scene import NOW, RANDOM, Action, Scene
+from mpt_explorer.live.settings import INPUT
 
 BLOCK = 12
 PAUSE, PER_LETTER, LETTER_ON = 1_000, 700, 0.8  # milliseconds, and the part a letter is visible

@@ -54,7 +54,7 @@ export function render({ model, view, el }) {
     const shared = model.cached_page ? new URL(model.cached_page + link.search, link) : link;
     change({ ...values.computeAll(program.rested), ":link": shared.href });
     if (!values.compute(program.sharing)) return;
-    model.link = shared.href;
+    model.shared_link = shared.href;
     if (model.qr_route) model.qr_code = `${model.qr_route}?link=${encodeURIComponent(shared.href)}`;
   }
 

@@ -108,7 +108,8 @@ def test_the_lessons_quote_the_models_numbers():
         f"right on {floor[0]:.0%} of trials",
         f"Only to {floor[12]:.0%}",
         f"below {span.accuracy_floor(0.8, 0.5, 4):.0%}",
-        f"from {rivals['tree'][1]:.0%} to {rivals['tree'][12]:.0%} correct, and M3 to {rivals['m3'][12]:.0%}",
+        f"from {rivals['tree'][1]:.0%} to {rivals['tree'][12]:.0%} correct",
+        f"and M3 to {rivals['m3'][12]:.0%}",
         f"Pb′ is {span.binding_order(0.8, 0.6)['Pb']:.2f}",
         f"between {low / 20:.0%} and {high / 20:.0%}",
     ]:

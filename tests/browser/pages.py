@@ -46,7 +46,8 @@ def overlapping_labels(page):
             const apart = (a, b) => a.x + a.width <= b.x || b.x + b.width <= a.x
                 || a.y + a.height <= b.y + 1 || b.y + b.height <= a.y + 1;
             return parts.flatMap((a, i) => parts
-                .filter((b, j) => j > i && a.parentNode !== b.parentNode && !apart(boxes[i], boxes[j]))
+                .filter((b, j) => j > i && !apart(boxes[i], boxes[j]))
+                .filter(b => a.parentNode !== b.parentNode)
                 .map(b => [a.parentNode.textContent.trim(), b.parentNode.textContent.trim()]));
         })"""
     )

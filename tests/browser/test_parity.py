@@ -14,8 +14,9 @@ from mpt_explorer.pages.span import span_scene
 
 # Long lists are compared by every 97th item.
 IN_THE_PAGE = """async ([script, nodes, values, wanted]) => {
-    const { evaluator } = await import(URL.createObjectURL(new Blob([script], { type: "text/javascript" })));
-    const thin = (value) => (Array.isArray(value) && value.length > 500 ? value.filter((_, i) => i % 97 == 0) : value);
+    const file = new Blob([script], { type: "text/javascript" });
+    const { evaluator } = await import(URL.createObjectURL(file));
+    const thin = (v) => (Array.isArray(v) && v.length > 500 ? v.filter((_, i) => i % 97 == 0) : v);
     const { compute } = evaluator(nodes, values);
     return wanted.map((index) => thin(compute(index)));
 }"""
