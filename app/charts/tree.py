@@ -25,8 +25,8 @@ def _svg_name(name: str) -> str:
     return f'<tspan class="symbol">{stem}</tspan>{lowered if below else ""}'
 
 
-_SVG = replace(TEXT, name=_svg_name, forms={**TEXT.forms, "-": " − ", "*": " · "})
-_MEASURED = replace(_SVG, name=lambda name: "".join(split_name(name)))
+SVG = replace(TEXT, name=_svg_name, forms={**TEXT.forms, "-": " − ", "*": " · "})
+MEASURED = replace(SVG, name=lambda name: "".join(split_name(name)))
 
 
 def probability_text(value: Expr) -> Expr:
@@ -77,7 +77,7 @@ class Diagram:
     def formula(self, node: Node) -> Markup:
         """The label above the edge to a node, as SVG text. A constant needs none."""
         factor = self._written(node.path[-1])
-        return Markup("" if isinstance(factor, Number) else _SVG.write(factor))
+        return Markup("" if isinstance(factor, Number) else SVG.write(factor))
 
     def number(self, node: Node) -> Expr:
         """The label below the edge to a node: its probability, and a known rate's fraction."""
@@ -137,5 +137,5 @@ class Diagram:
 
     def _label_width(self, node: Node) -> float:
         widest_number = "00/00 = 0.00" if self._known_fraction(node) else "0.000"
-        formula = _MEASURED.write(self._written(node.path[-1]))
+        formula = MEASURED.write(self._written(node.path[-1]))
         return max(text_width(formula), 0.9 * text_width(widest_number))

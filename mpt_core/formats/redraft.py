@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from mpt_core.formats.directives import is_directive
-from mpt_core.formats.eqn import directive_rows, equation_rows
+from mpt_core.formats.eqn import directive_rows, equation_rows, looks_like_eqn
 from mpt_core.formats.source import lines
 from mpt_core.model import Model
 
@@ -41,7 +41,11 @@ def redraft(text: str, model: Model) -> str:
         for row in equations:
             blocks[-1] += [*above.pop(_key(row), []), row + beside.pop(_key(row), "")]
     blocks += [waiting, directive_rows(model)]
-    return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
+    written = "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
+    # Labels such as + and - look like arithmetic, unless the count of equations stands first.
+    if looks_like_eqn(lines(written, "equations")):
+        return written
+    return f"{sum(map(len, trees))}\n{written}"
 
 
 def _key(row: str) -> str:

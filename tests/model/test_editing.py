@@ -20,6 +20,7 @@ NAMES = [
     "x[a b]",
     "x[",
     "7",
+    "+",
     "a:",
     "",
     "tree",
@@ -112,6 +113,18 @@ def test_three_ways_get_nested_parameters_or_constant_shares():
     stated = naming.set_shares(shape.split(model, leaf, 3, equal=True), leaf, ["1/2", "1/3"])
     assert rows(stated) == ["t a 1/2", "t response1 1/3", "t response2 1/6"]
     assert rows(shape.delete(stated, leaf.child(1))) == ["t a 3/4", "t response2 1/4"]
+
+
+def test_more_ways_replace_the_unnamed_split_of_a_new_tree_but_no_other():
+    new, root = shape.add_tree(shape.EMPTY), Spot("tree1")
+    assert len(rows(shape.split(new, root, 3, equal=True))) == 3
+    assert len(rows(shape.split(naming.set_shares(new, root, ["a"]), root, 3, equal=True))) == 4
+
+
+def test_a_copy_is_refused_where_its_names_mean_something_else():
+    clip = shape.copy(mpt.catalog.model("span"), Spot("span", (1,)))
+    with pytest.raises(mpt.MptError, match="g_corr stands for something else"):
+        shape.paste(mpt.catalog.model("distractors"), Spot("span", (1,)), clip)
 
 
 @pytest.mark.parametrize(

@@ -90,6 +90,8 @@ def split(model: Model, spot: Spot, ways: int = 2, *, equal: bool = False) -> Mo
     The ways get equal constant shares, or else new parameters: p1, (1-p1)*p2 and (1-p1)*(1-p2).
     """
     in_range("The number of ways", ways, 2, limits.SPLIT_WAYS, whole=True)
+    if ways > 2 and _is_untouched(part_at(model, spot)):  # as the split of a new tree is
+        model = unsplit(model, spot)
     parts = [part_at(model, spot), *islice(_new_leaves(model), ways - 1)]
     if equal:
         return with_part(model, spot, Subtree("", equal_shares(ways), tuple(parts)))
@@ -132,11 +134,10 @@ def paste(model: Model, spot: Spot, clip: Clip) -> Model:
     source, own = clip.source, model.notes
     used = set(names(*(branch.probability for branch in clip.part.branches())))
     used |= set(names(*(rate for name, rate in source.rates.items() if name in used)))
-    clashes = used & known_names(source) & set(model.parameters)
-    if clashes := clashes | (used & known_names(model) & set(source.parameters)):
-        raise MptError(
-            f"{min(clashes)} is a parameter in one model and a known number in the other."
-        )
+    for name in sorted(used & {*known_names(model), *model.parameters}):
+        is_same_kind = (name in model.parameters) == (name in source.parameters)
+        if not is_same_kind or model.rates.get(name) is not source.rates.get(name):
+            raise MptError(f"In the copy, {name} stands for something else. Rename it here first.")
     missing = used - {*known_names(model), *model.parameters}
     notes = replace(
         own,
@@ -153,6 +154,13 @@ def paste(model: Model, spot: Spot, clip: Clip) -> Model:
         notes=notes,
     )
     return with_part(model, spot, clip.part)
+
+
+def _is_untouched(part: Subtree) -> bool:
+    """Whether a split has only the names that it was given."""
+    given = [*names(*part.shares), *(child.category for child in part.children[1:])]
+    is_pair = len(part.children) == 2 and not part.children[0].children
+    return is_pair and len(given) == 2 and all(map(is_placeholder, given))
 
 
 def _new_leaves(model: Model) -> Iterator[Subtree]:

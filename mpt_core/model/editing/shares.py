@@ -1,5 +1,6 @@
 """The shares into which a split divides its trials. They always sum to 1."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -41,6 +42,9 @@ def read_shares(model: Model, texts: Sequence[str]) -> tuple[Model, tuple[Expr, 
     """
     if not all(map(str.strip, texts)):
         raise MptError("Type a parameter such as g, or a constant such as 1/4.")
+    for text in texts:
+        if re.fullmatch(r"[^\W\d]\w*( \w+)+", text):
+            raise MptError(f"A parameter's name has no spaces. Try {text.replace(' ', '_')}.")
     shares = [parse(text) for text in texts]
     divisors = [n.args[1] for n in walk(*shares) if isinstance(n, Call) and n.op == "/"]
     taken = {*known_names(model), *model.parameters}

@@ -82,4 +82,4 @@ def subtree_of(model: Model, tree: Tree) -> Subtree | None:
         return Subtree("", shares, tuple(map(nested, node.children)))
 
     root = outline(model, tree)
-    return root and nested(root)
+    return nested(root) if root else None

@@ -12,7 +12,8 @@ from mpt_core.model.model import Model
 from mpt_core.model.parts import Covariate, Tree
 from mpt_core.model.restriction import Restriction
 
-K, V = TypeVar("K"), TypeVar("V")
+K = TypeVar("K")
+V = TypeVar("V")
 
 
 def with_trees(model: Model, trees: Iterable[Tree]) -> Model:

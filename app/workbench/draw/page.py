@@ -1,0 +1,227 @@
+"""The page: the trees, a form for the selected node, and the equations beside them."""
+
+from typing import Literal
+
+from markupsafe import Markup
+
+from mpt_core import Model, MptError, limits
+from mpt_core.checks import known, listed
+from mpt_core.model.editing import shape
+from mpt_core.model.editing.subtree import Spot, Subtree
+from mpt_explorer.pages.any_model import one_at_a_time
+from mpt_explorer.workbench.bench import Bench
+from mpt_explorer.workbench.draw.changes import changes_for
+from mpt_explorer.workbench.draw.fields import Fault, Field, Kind, Offer, offer_after, typed_into
+from mpt_explorer.workbench.draw.form import Form
+from mpt_explorer.workbench.draw.nodes import Address, address_of, moved, nearest, node_id, spot_of
+from mpt_explorer.workbench.draw.picture import Picture
+from mpt_explorer.workbench.page import Page
+
+_ARROWS = ("ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight")
+_COMMANDS = {
+    **dict.fromkeys(["Enter", "F2"], "edit"),
+    **dict.fromkeys(["+", "s", "S"], "split"),
+    **dict.fromkeys(["Delete", "Backspace"], "delete"),
+    "Ctrl+c": "copy",
+    "Ctrl+v": "paste",
+}
+
+
+class DrawPage(Page):
+    """The equations are the only copy of the model: an edit reads them and writes them anew."""
+
+    name = "draw"
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self._selected: Address = (0,)
+        self._faults: dict[Field, Fault] = {}
+        self._offer: Offer | None = None
+        self._clip: shape.Clip | None = None
+        self._equations = ""  # the last that were valid, and their pictures
+        self._pictures: list[Picture] = []
+
+    def render(self) -> Markup:
+        """The page. While the equations are faulty, it shows the last valid ones, dimmed."""
+        is_stale = False
+        try:
+            self._model()
+        except MptError:
+            is_stale = True
+        verdict, check = self.bench.editor.verdict(), getattr(self.bench.editor, "check", None)
+        shown = self._pictures
+        if shown and one_at_a_time(shown[0].model):
+            shown = [self._picture]
+        return self.fill(
+            "draw/page.html",
+            pictures=self._pictures,
+            shown=shown,
+            is_stale=is_stale,
+            form=Form(self._picture, self._selected, self._faults) if shown else None,
+            offer=self._offer,
+            can_paste=self._clip is not None,
+            verdict=verdict,
+            unidentified=set(check.unidentified if check and not is_stale else ()),
+            keys=[*_ARROWS, *_COMMANDS],
+            most_ways=limits.SPLIT_WAYS,
+        )
+
+    def on_start(self) -> None:
+        """Begin a new model, with a first tree."""
+        analysis = self.bench.analysis
+        fields = changes_for(analysis.but(equations=""), shape.EMPTY, shape.add_tree(shape.EMPTY))
+        fields |= {"restrictions": (), "setup": analysis.setup.but(tests=(), share=())}
+        replaces = bool(analysis.equations.strip())
+        self.bench.change("start a new model", announce=replaces, model_name="drawing", **fields)
+        self.bench.go("draw")
+        self._select((0,), Field("tree", (0,)))
+
+    def on_add_tree(self) -> None:
+        """Add a tree below the others."""
+        self._commit("add a tree", shape.add_tree(self._model()))
+        address = (len(self._pictures) - 1,)
+        self._select(address, Field("tree", address))
+
+    def on_restore(self) -> None:
+        """Give up faulty equations for those of the drawing."""
+        self.bench.change("go back to the drawing", announce=True, equations=self._equations)
+        self._select(self._selected)
+
+    def on_show(self, tree: int) -> None:
+        """Turn to another tree of a large model."""
+        self._select((max(tree, 0),))
+        self.bench.focus("tree-on-show")
+
+    def on_select(self, node: str = "") -> None:
+        """Select a node, or return to the one selected."""
+        self._select(address_of(node) if node else self._selected)
+
+    def on_leave(self, _key: str) -> None:
+        """Go from the form back to the drawing."""
+        self.on_select()
+
+    def on_edit(self, node: str = "") -> None:
+        """Go to the box that holds a node's name."""
+        self.on_select(node)
+        self.bench.focus(Form(self._picture, self._selected, {}).own.id)
+
+    def on_edit_share(self, node: str) -> None:
+        """Go to the box for the edge that leads to a node. The last way has none of its own."""
+        address = address_of(node)
+        self._select(address[:-1] or address)
+        if ways := len(self._part.children) - 1:
+            self.bench.focus(Field("share", (*self._selected, min(address[-1], ways - 1))).id)
+
+    def on_key(self, node: str, key: str) -> None:
+        """Move or act. Keys can outrun the focus, so they mean the selected node of a tree."""
+        if address_of(node)[0] != self._selected[0]:
+            self.on_select(node)
+        if key in _ARROWS:
+            self._model()
+            root = self._picture.root or Subtree()
+            self._select(moved(self._selected, key, root, len(self._pictures)))
+        else:
+            self.handle(_COMMANDS[known("key", key, _COMMANDS)], ())
+
+    def on_name(self, kind: Kind, node: str, text: str) -> None:
+        """Take what was typed in a box. If it will not do, it stays there with the reason."""
+        field, before = Field(kind, address_of(node)), self._model()
+        faults = self._faults
+        try:
+            after = typed_into(field, text, before, faults)
+            self._commit(f"name a {'step' if kind == 'share' else kind}", after)
+        except MptError as error:
+            self._faults = faults | {field: Fault(text, error.message)}
+            return
+        self._faults = {f: fault for f, fault in faults.items() if not field.is_set_with(f)}
+        self._offer = offer_after(field, text, before, after)
+
+    def on_rename_everywhere(self) -> None:
+        """Take up the offer."""
+        self._model()
+        if offer := self._offer:
+            self._commit(f"rename {offer.old} everywhere", offer.edit(), before=offer.before)
+            self._select(self._selected)
+
+    def on_split(
+        self, node: str = "", ways: int = 2, shares: Literal["free", "equal"] = "free"
+    ) -> None:
+        """Split a node, and go to its first share."""
+        self.on_select(node)
+        model = shape.split(self._model(), self._spot, ways, equal=shares == "equal")
+        self._commit("split a node", model)
+        self._select(self._selected, Field("share", (*self._selected, 0)))
+
+    def on_split_many(self, fields: dict[str, str]) -> None:
+        """Split the selected node as the form for more ways says."""
+        self.handle("split", ["", fields.get("ways"), fields.get("shares")])
+
+    def on_unsplit(self) -> None:
+        """Make the selected node a leaf."""
+        self._commit("remove a split", shape.unsplit(self._model(), self._spot), announce=True)
+        self._select(self._selected)
+
+    def on_delete(self) -> None:
+        """Delete the selected node or tree."""
+        model = shape.delete(self._model(), self._spot)
+        self._commit("delete a node" if self._spot.path else "delete a tree", model, announce=True)
+        self._select(self._selected[:-1] or self._selected)
+
+    def on_copy(self) -> None:
+        """Copy the selected node and all that follows it."""
+        self._clip = shape.copy(self._model(), self._spot)
+        self.bench.say("Copied. Select the node that it should replace, and paste.")
+
+    def on_paste(self) -> None:
+        """Put the copy in place of the selected node."""
+        if self._clip is None:
+            raise MptError("Copy a node first.")
+        self._commit("paste", shape.paste(self._model(), self._spot, self._clip), announce=True)
+        self._select(self._selected)
+
+    def _model(self) -> Model:
+        """The model of the equations, which the pictures and the selection then follow."""
+        analysis = self.bench.analysis
+        model = analysis.written if analysis.equations.strip() else shape.EMPTY
+        if analysis.equations != self._equations:
+            self._equations, self._faults, self._offer = analysis.equations, {}, None
+            self._pictures = [Picture(model, index) for index in range(len(model.trees))]
+        if self._pictures:
+            self._selected = (min(self._selected[0], len(self._pictures) - 1), *self._selected[1:])
+            self._selected = nearest(self._selected, self._picture.root or Subtree())
+        return model
+
+    @property
+    def _picture(self) -> Picture:
+        if not self._pictures:
+            raise MptError("There is no tree yet.")
+        return self._pictures[self._selected[0]]
+
+    @property
+    def _part(self) -> Subtree:
+        return (self._picture.root or Subtree()).at(self._selected[1:])
+
+    @property
+    def _spot(self) -> Spot:
+        return spot_of(self._picture.model, self._selected)
+
+    def _select(self, address: Address, field: Field | None = None) -> None:
+        if address != self._selected:
+            for fault in self._faults.values():  # a click elsewhere may be what sent the name
+                self.bench.problem = f"“{fault.typed[:40]}” was not taken. {fault.message}"
+            self._selected, self._faults = address, {}
+        is_empty = not self._model().trees
+        self.bench.focus(field.id if field else "start" if is_empty else node_id(self._selected))
+
+    def _commit(
+        self, what: str, model: Model, *, announce: bool = False, before: Model | None = None
+    ) -> None:
+        current = self._model()
+        if model == current:
+            return
+        fields = changes_for(self.bench.analysis, before or current, model)
+        self.bench.change(what, announce=announce, **fields)
+        self._model()
+        if len(model.restrictions) < len(current.restrictions):
+            dropped = listed(str(r) for r in current.restrictions if r not in model.restrictions)
+            self.bench.say(f"With its parameter went the restriction {dropped}.", offers_undo=True)
