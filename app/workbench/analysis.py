@@ -2,101 +2,37 @@
 
 import base64
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property, wraps
-from typing import Any, Literal, Self, TypeVar
+from typing import Any, Self, TypeVar
 
-from pydantic import BaseModel, ConfigDict, JsonValue, ValidationError
+from pydantic import JsonValue, ValidationError
 
-from mpt_core import Counts, Model, MptError, parse_model, read_counts
+from mpt_core import Counts, Model, MptError, parse_model, read_counts, replicate
 from mpt_core.data.columns import Columns
-from mpt_core.data.match import match_columns
+from mpt_core.data.counts import cell_text, factorize
+from mpt_core.data.match import ROLES, match_columns
 from mpt_core.data.table import Table
-from mpt_core.formats.data_files import parse_table
-from mpt_core.formats.source import as_text
-from mpt_core.formats.xlsx import is_xlsx
-from mpt_core.inference.options import Intervals, Resample
+from mpt_core.formats.data_files import _chosen_sheet, parse_table
+from mpt_core.formats.xlsx import read_xlsx
+from mpt_core.progress import Progress
+from mpt_explorer.workbench import grid
+from mpt_explorer.workbench.records import Data, Matching, Role, Setup, explained
+from mpt_explorer.workbench.records import Record as Record
 
 FORMAT, VERSION = "mpt-explorer analysis", 1
 T = TypeVar("T")
+Memory = dict[str, tuple[Any, Any]]
+_FEW_CONDITIONS = 8  # more are fitted apart unless the visitor says otherwise
 
 
-def explained(error: ValidationError) -> str:
-    """The first thing that pydantic found wrong, as a sentence."""
-    first = error.errors()[0]
-    place = ".".join(str(part) for part in first["loc"] if isinstance(part, str))[:80]
-    return f"{place + ': ' if place else ''}{first['msg']}."
-
-
-class Record(BaseModel):
-    """Saved fields, checked by their annotations."""
-
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", allow_inf_nan=False, protected_namespaces=()
-    )
-
-    def but(self, **changes: Any) -> Self:
-        """A copy with these fields changed."""
-        fields = {name: getattr(self, name) for name in type(self).model_fields}
-        try:
-            return type(self)(**fields | changes)
-        except ValidationError as error:
-            raise MptError(explained(error)) from None
-
-
-class Data(Record):
-    """A table as it was given. It is read anew for each model."""
-
-    name: str = "data"
-    note: str = ""
-    """Where an example's counts come from."""
-    text: str = ""
-    workbook: str = ""
-    """An xlsx file in base 64, in place of the text."""
-
-    @classmethod
-    def of(cls, name: str, content: bytes) -> Self:
-        """The data in an uploaded file."""
-        if is_xlsx(content):
-            return cls(name=name, workbook=base64.b64encode(content).decode())
-        return cls(name=name, text=as_text(content, name))
-
-    @property
-    def content(self) -> str | bytes:
-        """What the readers take."""
-        try:
-            return base64.b64decode(self.workbook) if self.workbook else self.text
-        except ValueError:
-            raise MptError(f"The saved copy of {self.name} is damaged.") from None
-
-
-class Matching(Record):
-    """Corrections to the way that a table is read: the keywords of `read_counts`."""
-
-    sheet: str | None = None
-    columns: dict[str, str] = {}
-    covariates: dict[str, float] = {}
-    person: str | None = None
-
-
-class Setup(Record):
-    """The choices of a fit. `fit_call` turns them into arguments."""
-
-    rows: Literal["together", "pooled", "each"] = "together"
-    by: tuple[str, ...] = ()
-    """Columns whose values are fitted apart."""
-    across: str | None = None
-    merge: tuple[str, ...] = ()
-    share: tuple[str, ...] = ()
-    data_set: int | None = None
-    """The only one of a file's data sets to fit, counted from 1."""
-    tests: tuple[str, ...] = ()
-    intervals: Intervals | None = "auto"
-    level: float = 0.95
-    bootstrap: int | None = None
-    resample: Resample | None = None
-    fia: bool = False
-    seed: int = 0
+def outcome(compute: Callable[[], T]) -> tuple[T, None] | tuple[None, MptError]:
+    """A value or else the reason why there is none, for a page that shows either."""
+    try:
+        return compute(), None
+    except MptError as error:
+        return None, error.with_traceback(None)
 
 
 def _derived(*fields: str) -> Callable[[Callable[["Analysis"], T]], Callable[["Analysis"], T]]:
@@ -106,17 +42,14 @@ def _derived(*fields: str) -> Callable[[Callable[["Analysis"], T]], Callable[["A
         @wraps(compute)
         def remembered(self: "Analysis") -> T:
             inputs = [getattr(self, name) for name in fields]
-            before, outcome = self.memory.get(compute.__name__, (None, None))
+            before, found = self.memory.get(compute.__name__, (None, None))
             if before != inputs:
-                try:
-                    outcome = compute(self)
-                except MptError as error:
-                    outcome = error
-                self.memory[compute.__name__] = inputs, outcome
-            if isinstance(outcome, MptError):
-                raise MptError(outcome.message, outcome.place)
-            found: T = outcome
-            return found
+                found = outcome(lambda: compute(self))
+                self.memory[compute.__name__] = inputs, found
+            if error := found[1]:
+                raise MptError(error.message, error.place)
+            value: T = found[0]
+            return value
 
         return remembered
 
@@ -136,7 +69,7 @@ class Analysis(Record):
     """Each page's own saved fields."""
 
     @cached_property
-    def memory(self) -> dict[str, tuple[Any, Any]]:
+    def memory(self) -> Memory:
         """The latest inputs and outcome of each derived property."""
         return {}
 
@@ -167,30 +100,132 @@ class Analysis(Record):
         return "[" in restriction and not any("[" in name for name in self.written.parameters)
 
     @property
-    @_derived("equations", "data", "sheet")
-    def table(self) -> Table:
-        """The cells of the data."""
-        model = self.written
-        if self.data is None:
-            raise MptError("There are no data yet. Add some under Data.")
-        return parse_table(self.data.content, model, self.data.name, self.sheet)
+    def of_conditions(self) -> list[str]:
+        """The restrictions that name conditions."""
+        return [text for text in self.restrictions if self.names_condition(text)]
+
+    @property
+    @_derived("data")
+    def sheets(self) -> list[Table]:
+        """The tables of a workbook; none for other data."""
+        if self.data is None or not self.data.workbook:
+            return []
+        try:
+            content = base64.b64decode(self.data.workbook)
+        except ValueError:
+            raise MptError(f"The saved copy of {self.data.name} is damaged.") from None
+        return read_xlsx(content, self.data.name)
 
     @property
     def sheet(self) -> str | None:
-        """The sheet of a workbook that was asked for."""
+        """The sheet that was asked for."""
         return self.matching.sheet
+
+    @property
+    @_derived("equations", "data", "sheet")
+    def table(self) -> Table:
+        """The cells of the data."""
+        model, data = self.written, self.data
+        if data is None:
+            raise MptError("There are no data yet. Add some under Data.")
+        if data.grid:
+            return grid.as_table(data.grid, model)
+        found = _chosen_sheet(self.sheets, model, self.sheet) if data.workbook else None
+        return parse_table(data.text, model, data.name) if found is None else found
+
+    def _still_meant(self, given: Mapping[str, T]) -> dict[str, T]:
+        """Corrections, without those for names that the model has lost since."""
+        names = {*self.written.categories, *(c.name for c in self.written.covariates), *ROLES}
+        return {name: value for name, value in given.items() if name in names}
 
     @property
     @_derived("equations", "data", "matching")
     def columns(self) -> Columns:
         """Which columns were found for what; perhaps not all that are needed."""
-        return match_columns(self.table, self.written, self.matching.columns, self.matching.person)
+        columns = self._still_meant(self.matching.columns)
+        return match_columns(self.table, self.written, columns, self.matching.person)
 
     @property
     @_derived("equations", "data", "matching")
     def counts(self) -> Counts:
         """The data, matched to the model."""
-        return read_counts(self.table, self.written, **self.matching.model_dump(exclude={"sheet"}))
+        return read_counts(
+            self.table,
+            self.written,
+            columns=self._still_meant(self.matching.columns),
+            covariates=self._still_meant(self.matching.covariates),
+            person=self.matching.person,
+        )
+
+    @property
+    def is_read(self) -> bool:
+        """Whether `counts` would answer at once."""
+        inputs, _ = self.memory.get("counts", (None, None))
+        return bool(inputs == [self.equations, self.data, self.matching])
+
+    def read(self, progress: Progress) -> Memory:
+        """Read the data, as a job: another process can take over the memory of it."""
+        outcome(lambda: self.counts)
+        outcome(lambda: self.columns)
+        return self.memory
+
+    def levels(self, column: str) -> list[str]:
+        """The values in a column, in order of appearance."""
+        return list(map(cell_text, factorize(self.counts.column(column))[1]))
+
+    @property
+    def data_set(self) -> int | None:
+        """The only data set to fit, if the file has that one."""
+        chosen = self.setup.data_set or 0
+        return chosen if self.counts.separate and 1 <= chosen <= len(self.counts) else None
+
+    @property
+    @_derived("equations", "data", "matching", "setup")
+    def roles(self) -> dict[str, Role]:
+        """What a fit does with each column that may hold conditions. None is summed unasked."""
+        counts, chosen = self.counts, self.setup.columns
+        columns = [name for name in counts.labels if name != counts.person]
+        sizes = {name: len(self.levels(name)) for name in columns}
+        roles: dict[str, Role] = {
+            name: chosen.get(name, "by" if name in counts.conditions else "merge")
+            for name in columns
+            if not self.data_set and (sizes[name] > 1 or (counts.separate and len(counts) > 1))
+        }
+        undecided = [name for name in roles if roles[name] == "by" and name not in chosen]
+        few = [name for name in undecided if sizes[name] <= _FEW_CONDITIONS]
+        if few and "across" not in roles.values() and not counts.separate:
+            roles[few[0]] = "across"
+        return roles
+
+    @property
+    def across(self) -> str | None:
+        """The column over whose conditions the model is replicated."""
+        with suppress(MptError):
+            return next((name for name, role in self.roles.items() if role == "across"), None)
+        return None
+
+    @property
+    def shared(self) -> list[str]:
+        """The parameters that are the same in all those conditions."""
+        return [name for name in self.setup.share if name in self.model.free_parameters]
+
+    @property
+    @_derived("equations", "data", "matching", "setup")
+    def has_people(self) -> bool:
+        """Whether some cell of the design has several rows, which can be summed or kept apart."""
+        counts = self.counts
+        apart = [name for name, role in self.roles.items() if role != "merge"]
+        cells = counts.groups(*apart, *counts.covariates).max() + 1
+        return not self.data_set and bool(cells < len(counts))
+
+    @property
+    @_derived("equations", "restrictions", "data", "matching", "setup")
+    def joint(self) -> Model:
+        """The model that is fitted: over the conditions, if any, and with every restriction."""
+        model, across = self.model, self.across
+        if across:
+            model = replicate(model, self.levels(across), self.shared)
+        return model.restrict(*self.of_conditions)
 
     def to_json(self) -> str:
         """The saved file."""

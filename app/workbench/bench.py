@@ -5,15 +5,18 @@ from collections import deque
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import param
 
 from mpt_core import Model
 from mpt_explorer.links import model_query
-from mpt_explorer.workbench.analysis import Analysis
+from mpt_explorer.workbench.analysis import Analysis, Memory
 from mpt_explorer.workbench.fit_call import Fitted, fit_call
 from mpt_explorer.workbench.jobs import Job, TooSlowError, Work, in_words, quickly
+
+if TYPE_CHECKING:
+    from mpt_explorer.workbench.editor import Editor
 
 UNDO_STEPS = 200
 Task = Callable[[], object]
@@ -33,19 +36,22 @@ class Bench(param.Parameterized):  # type: ignore[misc]
     analysis: Analysis = param.ClassSelector(class_=Analysis, instantiate=False)
     step: str = param.String("model")
     dark: bool = param.Boolean()
+    editor: "Editor"
+    """The text of the equations and their verdict, for any page. The frame supplies it."""
 
     def __init__(self, post: Callable[[Task], None], explorer: str = "") -> None:
         super().__init__(analysis=Analysis())
         self.jobs: dict[str, Job] = {}
         self.fitted: Fitted | None = None
         self.effects = Effects()
-        self.editor: Any = None  # the shared text editor, which the frame supplies
         self.problem = self.message = ""
-        self.offers_undo = False
+        self.offers_undo = self.message_stays = False
+        self.messages = 0
         self.past: deque[tuple[str, Analysis]] = deque(maxlen=UNDO_STEPS)
         self.future: deque[tuple[str, Analysis]] = deque()
-        self._post, self._explorer = post, explorer
+        self.post, self._explorer = post, explorer
         self._merging: str | None = None
+        self._reading: list[object] = []
         self._turn = threading.Semaphore()
 
     def change(
@@ -105,9 +111,10 @@ class Bench(param.Parameterized):  # type: ignore[misc]
         """Show another step."""
         self.step, self._merging = step, None
 
-    def say(self, text: str, offers_undo: bool = False) -> None:
-        """Show and speak a short message."""
-        self.message, self.offers_undo = text, offers_undo
+    def say(self, text: str, offers_undo: bool = False, stays: bool = False) -> None:
+        """Show and speak a message. One that `stays` is there until the next event."""
+        self.message, self.offers_undo, self.message_stays = text, offers_undo, stays
+        self.messages += 1
 
     def focus(self, element_id: str) -> None:
         """Move the keyboard's focus, once the page is shown."""
@@ -147,8 +154,8 @@ class Bench(param.Parameterized):  # type: ignore[misc]
                 done(job.result)
 
         def supervise() -> None:
-            job.run(work, self._turn, moved=partial(self._post, lambda: None))
-            self._post(finish)
+            job.run(work, self._turn, moved=partial(self.post, lambda: None))
+            self.post(finish)
 
         threading.Thread(target=supervise, daemon=True).start()
 
@@ -156,6 +163,25 @@ class Bench(param.Parameterized):  # type: ignore[misc]
         """End a job, or forget its error."""
         if job := self.jobs.pop(key, None):
             job.cancel()
+
+    def has_read(self, analysis: Analysis, then: Task = lambda: None) -> bool:
+        """Whether the data can be used at once. If not, the job "read" is seeing to it."""
+        if analysis.data is None or not analysis.data.is_large or analysis.is_read:
+            return True
+
+        def done(memory: Memory) -> None:
+            analysis.memory.update(memory)
+            self._reading = []
+            then()
+
+        if self._reading != (wanted := [analysis.equations, analysis.data, analysis.matching]):
+            self._reading = wanted
+            self.start("read", f"Reading {analysis.data.name}", analysis.read, done, long=True)
+        return False
+
+    def read_again(self) -> None:
+        """Let a reading that was cancelled start again."""
+        self._reading = []
 
     def fit(self) -> None:
         """Start the fit that the analysis asks for."""

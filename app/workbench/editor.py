@@ -5,9 +5,10 @@ from functools import partial
 from markupsafe import Markup
 
 import mpt_core as mpt
-from mpt_core import Model, MptError
+from mpt_core import Model
 from mpt_core.inference.identifiability import Check
-from mpt_core.report import Caution, Text
+from mpt_core.report import Caution
+from mpt_explorer.workbench.analysis import outcome
 from mpt_explorer.workbench.bench import Bench
 from mpt_explorer.workbench.page import Page
 
@@ -27,29 +28,26 @@ class Editor(Page):
 
     def render(self) -> Markup:
         """The text box, with line numbers and the place of an error."""
-        try:
-            _, error = self.bench.analysis.written, None
-        except MptError as found:
-            error = found if self.bench.analysis.equations.strip() else None
+        analysis = self.bench.analysis
+        error = outcome(lambda: analysis.written)[1] if analysis.equations.strip() else None
         return self.fill("editor.html", error=error, longest=LONGEST_EDITABLE)
+
+    def check(self) -> Check | None:
+        """The check of the current model; None while it is invalid or the check is running."""
+        model, _ = outcome(lambda: self.bench.analysis.model)
+        if model != self._checked:
+            self._checked, self._check = model, None
+            self.bench.cancel("check")
+            if model:
+                self.bench.start("check", "Checking", partial(mpt.check, model), self._keep)
+        return self._check
 
     def verdict(self) -> Markup:
         """Whether the model is valid and identified."""
-        try:
-            model = self.bench.analysis.model
-        except MptError as error:
-            return self.fill("verdict.html", error=error, check=None)
-        if model != self._checked:
-            self._checked, self._check = model, None
-            self.bench.start("check", "Checking the model", partial(mpt.check, model), self._keep)
-        blocks = self._check.report().blocks if self._check else []
-        return self.fill(
-            "verdict.html",
-            error=None,
-            check=self._check,
-            cautions=[block.text for block in blocks if isinstance(block, Caution)],
-            sentences=[block.text for block in blocks if isinstance(block, Text)],
-        )
+        check, (_, error) = self.check(), outcome(lambda: self.bench.analysis.model)
+        blocks = check.report().blocks if check else []
+        cautions = [block.text for block in blocks if isinstance(block, Caution)]
+        return self.fill("verdict.html", error=error, check=check, cautions=cautions)
 
     def _keep(self, check: Check) -> None:
         self._check = check
@@ -57,10 +55,6 @@ class Editor(Page):
     def on_type(self, text: str) -> None:
         """Take the text as it is, valid or not."""
         self.bench.set_equations(text, "type equations", merge=True)
-
-    def on_restrict(self, text: str) -> None:
-        """Add a restriction that would identify the model."""
-        self.bench.change(f"add {text}", restrictions=(*self.bench.analysis.restrictions, text))
 
     def on_lift(self, text: str) -> None:
         """Remove a restriction."""

@@ -1,7 +1,8 @@
 """Analyses that are ready to fit."""
 
 from mpt_core import catalog
-from mpt_explorer.workbench.analysis import Analysis, Data
+from mpt_explorer.workbench.analysis import Analysis
+from mpt_explorer.workbench.records import Data
 
 
 def example_analysis(name: str) -> Analysis:

@@ -1,5 +1,6 @@
 """The one place where the set-up becomes a call of `mpt.fit` or `mpt.fit_each`."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -10,7 +11,7 @@ from mpt_core.inference.results import Fit, Fits
 from mpt_core.progress import Progress, silent
 from mpt_explorer.workbench.analysis import Analysis
 
-_OPTIONS = {"tests", "intervals", "level", "bootstrap", "resample", "fia", "seed"}
+_OPTIONS = {"intervals", "level", "bootstrap", "resample", "fia", "seed"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,33 +29,6 @@ class FitCall:
         return function(self.model, self.counts, progress=progress, **self.keywords)
 
 
-def fit_call(analysis: Analysis) -> FitCall:
-    """The call that the analysis asks for."""
-    model, counts, setup = analysis.model, analysis.counts, analysis.setup
-    keywords = setup.model_dump(mode="json", include=_OPTIONS, exclude_defaults=True)
-    if setup.data_set is not None:
-        if not 1 <= setup.data_set <= len(counts):
-            raise MptError(f"There is no data set {setup.data_set}.")
-        counts = counts.select([setup.data_set - 1])
-
-    of_conditions = [text for text in analysis.restrictions if analysis.names_condition(text)]
-    share = [name for name in setup.share if name in model.parameters]
-    if setup.across and of_conditions:  # `fit` has no keyword for these
-        model, counts = over_conditions(model, counts, setup.across, share)
-    elif setup.across:
-        keywords |= {"across": setup.across, **({"share": share} if share else {})}
-    model = model.restrict(*of_conditions)
-
-    if setup.rows == "pooled":
-        keywords["pool"] = True
-    elif setup.merge:
-        keywords["merge"] = list(setup.merge)
-    if setup.by and setup.rows != "each":
-        keywords["by"] = list(setup.by)
-    several = setup.rows == "each" or "by" in keywords
-    return FitCall(model, counts, "fit_each" if several else "fit", keywords)
-
-
 @dataclass(frozen=True, eq=False)
 class Fitted:
     """A finished fit, and what it was made from."""
@@ -62,3 +36,45 @@ class Fitted:
     analysis: Analysis
     call: FitCall
     result: Fit | Fits
+
+
+def fit_call(analysis: Analysis) -> FitCall:
+    """The call that the analysis asks for."""
+    model, counts, setup, roles = analysis.model, analysis.counts, analysis.setup, analysis.roles
+    joint = analysis.joint
+    by = [column for column, role in roles.items() if role == "by"]
+    keywords: dict[str, Any] = {}
+    if analysis.data_set:
+        counts = counts.select([analysis.data_set - 1])
+    if analysis.across and analysis.of_conditions:  # `fit` has no keyword for these
+        counts = over_conditions(model, counts, analysis.across, analysis.shared)[1]
+        model = joint
+    elif analysis.across:
+        keywords |= {"across": analysis.across, "share": analysis.shared}
+
+    rows = setup.rows if analysis.has_people else "together"
+    one_by_one = rows == "each" or (counts.separate and bool(by))  # titles may repeat
+    keywords |= {
+        "by": [] if one_by_one else by,
+        "pool": rows == "pooled",
+        "merge": [name for name in counts.conditions if roles.get(name) == "merge"],
+        "tests": [spelled_out(test, analysis) for test in setup.tests],
+    }
+    keywords = {name: value for name, value in keywords.items() if value}
+    keywords |= setup.model_dump(include=_OPTIONS, exclude_defaults=True)
+    return FitCall(model, counts, "fit_each" if one_by_one or by else "fit", keywords)
+
+
+def spelled_out(test: str, analysis: Analysis) -> str:
+    """A test in the names of the fitted model. One that names no condition holds in each."""
+    if analysis.across and not analysis.names_condition(test):
+        with suppress(MptError):  # the joint model's own complaint is the clearer one
+            alone = analysis.written.restrict(test)
+            copies = mpt.replicate(alone, analysis.levels(analysis.across), analysis.shared)
+            new = [r for r in copies.restrictions if r not in analysis.joint.restrictions]
+            test = "; ".join(map(str, new or copies.restrictions))
+    try:
+        analysis.joint.restrict(test)
+    except MptError as error:
+        raise MptError(f"The test {test} does not suit this model. {error.message}") from None
+    return test

@@ -40,7 +40,11 @@ class Frame(Page):
     def render(self) -> Markup:
         """The whole workbench at its current step."""
         self.placed = []
-        shown = [self._rendered(self.pages[kind.name]) for kind in STEPS[self.bench.step].pages]
+        step = STEPS[self.bench.step]
+        if step.needs_counts and not self.bench.has_read(self.bench.analysis):
+            shown = [self.fill("reading.html")]
+        else:
+            shown = [self._rendered(self.pages[kind.name]) for kind in step.pages]
         return self.fill("frame.html", steps=STEPS, shown=shown, largest=limits.ANALYSIS_BYTES)
 
     def _rendered(self, page: Page) -> Markup:
@@ -73,13 +77,9 @@ class Frame(Page):
         self._theme_chosen = chosen is not None
         bench.dark = bool(chosen) if self._theme_chosen else dark
         self.on_go(step)
-        try:
-            if kept:
-                bench.analysis = Analysis.from_json(json.dumps(kept), "This browser's copy")
-        finally:
-            self.to_keep()  # a copy that could not be read is not overwritten unasked
-            self._kept = {} if bench.analysis != Analysis() or not kept else self._kept
-        if fitted:
+        if kept:
+            bench.analysis = Analysis.from_json(json.dumps(kept), "The work that this browser kept")
+        if fitted and bench.has_read(bench.analysis, then=bench.fit):
             with suppress(MptError):
                 bench.fit()
         if bench.analysis != Analysis():
@@ -105,6 +105,10 @@ class Frame(Page):
         """End a job."""
         self.bench.cancel(key)
         self.bench.say("Cancelled.")
+
+    def on_read(self) -> None:
+        """Read the data after all."""
+        self.bench.read_again()
 
     def on_theme(self) -> None:
         """Switch between light and dark."""

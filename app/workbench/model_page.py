@@ -1,15 +1,14 @@
 """The first step: choose a model, upload one or type one."""
 
-from contextlib import suppress
 from pathlib import PurePath
 
 from markupsafe import Markup
 
-from mpt_core import MptError, catalog, parse_model
+from mpt_core import catalog, parse_model
 from mpt_core.checks import known
 from mpt_core.formats.convert import FORMS, write_model
 from mpt_core.formats.source import as_text
-from mpt_explorer.workbench.analysis import Analysis
+from mpt_explorer.workbench.analysis import outcome
 from mpt_explorer.workbench.examples import example_analysis
 from mpt_explorer.workbench.page import Page, Upload
 
@@ -21,9 +20,7 @@ class ModelPage(Page):
 
     def render(self) -> Markup:
         """The page."""
-        model = None
-        with suppress(MptError):
-            model = self.bench.analysis.model
+        model, _ = outcome(lambda: self.bench.analysis.model)
         built_in = {name: catalog.model(name) for name in catalog.names()}
         return self.fill("model.html", built_in=built_in, model=model, forms=FORMS)
 
@@ -45,25 +42,17 @@ class ModelPage(Page):
         self._take(file.name, as_text(content, file.name), file.name)
 
     def _take(self, name: str, equations: str, title: str) -> None:
-        """The data stay, as do the restrictions and tests that suit the new model."""
-        bench, taken = self.bench, Analysis(model_name=name, equations=equations)
-        analysis = bench.analysis
-
-        def suiting(texts: tuple[str, ...]) -> list[str]:
-            found = []
-            for text in texts:
-                with suppress(MptError):
-                    taken.written.restrict(text)
-                    found.append(text)
-            return found
-
-        bench.change(
+        """The visitor's own data stay. What was said of the former model's parameters goes."""
+        before = self.bench.analysis
+        same = name == before.model_name
+        self.bench.change(
             f"take the model {title}",
-            announce=bool(analysis.equations),
+            announce=bool(before.equations),
             model_name=name,
             equations=equations,
-            setup=analysis.setup.but(tests=suiting(analysis.setup.tests), share=()),
-            restrictions=(),
+            restrictions=before.restrictions if same else (),
+            data=None if before.data and before.data.note and not same else before.data,
+            setup=before.setup if same else before.setup.but(tests=(), share=()),
         )
 
     def on_download(self, form: str) -> None:
@@ -71,4 +60,4 @@ class ModelPage(Page):
         analysis, chosen = self.bench.analysis, FORMS[known("form", form, FORMS)]
         name = PurePath(analysis.model_name).stem + chosen.suffix
         self.bench.download(name, write_model(analysis.model, form))
-        self.bench.say(" ".join(chosen.cautions(analysis.model)))
+        self.bench.say(" ".join(chosen.cautions(analysis.model)), stays=True)

@@ -9,9 +9,11 @@ from markupsafe import Markup
 from pydantic import Base64Bytes, BaseModel, ValidationError, validate_call
 
 from mpt_core import MptError, limits
+from mpt_core.report import counted
 from mpt_explorer.live.markup import TEMPLATES
-from mpt_explorer.workbench.analysis import Record, explained
 from mpt_explorer.workbench.bench import Bench
+from mpt_explorer.workbench.records import Record, explained
+from mpt_explorer.workbench.results.words import in_browser
 
 R = TypeVar("R", bound=Record)
 
@@ -47,10 +49,12 @@ class Page:
         """A template from `assets/templates/workbench`."""
         tools = {"page": self, "bench": self.bench, "analysis": self.bench.analysis, "on": self.on}
         found = TEMPLATES.get_template(f"templates/workbench/{template}")
-        return Markup(found.render(tools | context))
+        return Markup(
+            found.render(tools | {"in_browser": in_browser, "counted": counted} | context)
+        )
 
     def on(self, event: str, action: str, *arguments: Any, keys: Sequence[str] = ()) -> Markup:
-        """The attribute that has an element's event call `on_ACTION`, or `PAGE.ACTION` elsewhere."""
+        """An attribute by which an event calls `on_ACTION`. `PAGE.ACTION` reaches another page."""
         target = action if "." in action else f"{self.name}.{action}"
         attribute = Markup('data-on-{}="{}"').format(event, json.dumps([target, *arguments]))
         return attribute + Markup(' data-keys="{}"').format(json.dumps(keys)) if keys else attribute

@@ -15,7 +15,7 @@ Reply = dict[str, Any]
 
 
 class Session:
-    """`show` is called with each reply to the browser, and the views that the page has slots for."""
+    """`show` is called with each reply to the browser, and the views for the page's slots."""
 
     def __init__(self, show: Callable[[Reply, list[Any]], None], explorer: str = "") -> None:
         self._show = show

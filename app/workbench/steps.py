@@ -13,6 +13,7 @@ class Step:
     title: str
     purpose: str
     pages: tuple[type[Page], ...]
+    needs_counts: bool = False
 
 
 def _pages(*names: str) -> tuple[type[Page], ...]:
@@ -33,8 +34,11 @@ STEPS = {
     "explore": Step("Explore", "move sliders", _pages("explore_page:ExplorePage")),
     "data": Step("Data", "add counts", _pages("data_page:DataPage")),
     "fit": Step(
-        "Fit", "estimate and test", _pages("setup_page:SetupPage", "results.page:ResultsPage")
+        "Fit",
+        "estimate and test",
+        _pages("setup_page:SetupPage", "results.page:ResultsPage"),
+        needs_counts=True,
     ),
-    "bayes": Step("Bayes", "model people", _pages("bayes.page:BayesPage")),
+    "bayes": Step("Bayes", "model people", _pages("bayes.page:BayesPage"), needs_counts=True),
     "plan": Step("Plan", "power, sample size", _pages("plan.page:PlanPage")),
 }

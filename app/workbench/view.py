@@ -14,11 +14,9 @@ from mpt_explorer.live.component import Figure, OwnStyles, script, style_sheets
 from mpt_explorer.workbench.session import Reply, Session
 
 _SHEETS = sorted(
-
-        file.name.removesuffix(".css")
-        for file in files("mpt_explorer.assets").joinpath("css").iterdir()
-        if file.name.startswith("workbench")
-
+    file.name.removesuffix(".css")
+    for file in files("mpt_explorer.assets").joinpath("css").iterdir()
+    if file.name.startswith("workbench")
 )
 
 

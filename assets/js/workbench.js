@@ -73,7 +73,10 @@ function start(model, view) {
     const name = command && event.key.length === 1 ? event.key.toLowerCase() : event.key;
     const key = `${command ? "Ctrl+" : ""}${event.altKey ? "Alt+" : ""}${shift ? "Shift+" : ""}${name}`;
     const source = event.composedPath().find((node) => JSON.parse(node.dataset?.keys ?? "[]").includes(key));
-    if (!source || (source !== event.target && event.target.matches(TEXT_BOX) && key !== "Escape")) return;
+    // A box keeps the keys that edit text, but for undo where nothing is half typed.
+    const typing = event.target.matches("textarea") || typedAt.get(event.target) === Infinity;
+    const passes = source === event.target || key === "Escape" || (/^Ctrl.*\+[yz]$/.test(key) && !typing);
+    if (!source || (event.target.matches(TEXT_BOX) && !passes)) return;
     event.preventDefault();
     send([...JSON.parse(source.dataset.onKeydown), key]);
   }
@@ -95,8 +98,9 @@ function start(model, view) {
     const hadFocus = holder.matches(":focus-within");
     morph(holder, fresh, held);
     placeFigures();
-    if (reply.focus) holder.getRootNode().getElementById?.(reply.focus)?.focus();
-    else if (hadFocus && !holder.matches(":focus-within")) holder.querySelector("main").focus({ preventScroll: true });
+    const wanted = reply.focus && holder.querySelector(`#${CSS.escape(reply.focus)}`);
+    if (wanted) wanted.focus(), wanted.select?.();
+    else if (hadFocus && !holder.matches(":focus-within")) holder.querySelector(".page").focus({ preventScroll: true });
     document.documentElement.style.colorScheme = getComputedStyle(holder.firstElementChild).colorScheme;
     if (handled === sent && location.hash !== `#${reply.step}`) {
       history[location.hash ? "pushState" : "replaceState"](null, "", `#${reply.step}`);

@@ -1,0 +1,69 @@
+"""Counts that are typed into a grid."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+from typing import Literal
+
+from mpt_core import Model, MptError
+from mpt_core.data.counts import cell_text
+from mpt_core.data.table import Table
+from mpt_core.formats.frames import table_from_object
+from mpt_explorer.workbench.records import GridRow
+
+Label = Literal["condition", "person"]
+Grid = Sequence[GridRow]
+NAME = "typed counts"
+MOST_CELLS = 5_000
+
+
+def labels(grid: Grid) -> list[Label]:
+    """The columns of names that are in use."""
+    both: list[Label] = ["condition", "person"]
+    return [label for label in both if any(getattr(row, label) for row in grid)]
+
+
+def cells(row: GridRow, model: Model) -> dict[str, str]:
+    """A row's text for each covariate, which starts at the model's own value, and category."""
+    starts = {c.name: cell_text(model.notes.starts.get(c.name)) for c in model.covariates}
+    blank = starts | dict.fromkeys(model.categories, "")
+    return {name: row.cells.get(name, start) for name, start in blank.items()}
+
+
+def as_table(grid: Grid, model: Model) -> Table:
+    """The grid as a table with the model's names for a header."""
+    rows = [cells(row, model) for row in grid]
+    named = [
+        {label + "_" * (label in filled): getattr(row, label) for label in labels(grid)} | filled
+        for row, filled in zip(grid, rows, strict=True)
+    ]
+    return replace(table_from_object(named), name=NAME)
+
+
+def with_text(grid: Grid, model: Model, row: int, name: str, text: str) -> list[GridRow]:
+    """The grid with a cell changed. Numbers pasted together fill the cells that follow too."""
+    names, rows = list(cells(GridRow(), model)), list(grid)
+    if name not in names or not 0 <= row < len(rows):
+        raise MptError("This cell is no longer in the grid.")
+    parts = text.split() or [""]
+    first = row * len(names) + names.index(name)
+    if first + len(parts) > len(rows) * len(names):
+        raise MptError(f"These {len(parts)} numbers are more than the grid has room for from here.")
+    for position, part in enumerate(parts, start=first):
+        at, column = divmod(position, len(names))
+        rows[at] = rows[at].but(cells=rows[at].cells | {names[column]: part})
+    return rows
+
+
+def with_row(grid: Grid, model: Model, label: Label | None) -> list[GridRow]:
+    """The grid with an empty row for a new condition or person, or for the last one again."""
+    if (len(grid) + 1) * len(model.categories) > MOST_CELLS:
+        raise MptError(f"The grid holds {MOST_CELLS:,} counts. Paste or upload a larger table.")
+    design = {c.name: cells(grid[-1], model)[c.name] for c in model.covariates}
+    added = grid[-1].but(cells=design)
+    if label is None:
+        return [*grid, added]
+    rows = [row.but(**{label: getattr(row, label) or "1"}) for row in grid]
+    taken = {getattr(row, label) for row in rows}
+    name = next(str(number) for number in count(len(taken) + 1) if str(number) not in taken)
+    return [*rows, added.but(**{label: name})]

@@ -1,0 +1,97 @@
+"""The parts of an analysis, as they are saved."""
+
+import base64
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from mpt_core import MptError
+from mpt_core.formats.source import as_text
+from mpt_core.formats.xlsx import is_xlsx
+from mpt_core.inference.options import Intervals, Resample
+
+Role = Literal["across", "by", "merge"]
+"""What a fit does with a column of conditions, named as its keyword is."""
+Rows = Literal["together", "pooled", "each"]
+
+
+def explained(error: ValidationError) -> str:
+    """The first thing that pydantic found wrong, as a sentence."""
+    first = error.errors()[0]
+    place = ".".join(part for part in first["loc"] if isinstance(part, str))[:80]
+    return f"{place + ': ' if place else ''}{first['msg']}."
+
+
+class Record(BaseModel):
+    """Saved fields, checked by their annotations."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, protected_namespaces=()
+    )
+
+    def but(self, **changes: Any) -> Self:
+        """A copy with these fields changed."""
+        fields = {name: getattr(self, name) for name in type(self).model_fields}
+        try:
+            return type(self)(**fields | changes)
+        except ValidationError as error:
+            raise MptError(explained(error)) from None
+
+
+class GridRow(Record):
+    """A row of typed counts. Cells go by name, so they outlast changes to the model."""
+
+    condition: str = ""
+    person: str = ""
+    cells: dict[str, str] = {}
+
+
+class Data(Record):
+    """A table as it was given: as text, as a workbook or in the grid."""
+
+    name: str = "data"
+    note: str = ""
+    """Where an example's counts come from."""
+    text: str = ""
+    workbook: str = ""
+    """An xlsx file in base 64."""
+    grid: tuple[GridRow, ...] = ()
+
+    @classmethod
+    def of(cls, name: str, content: bytes) -> Self:
+        """The data in an uploaded file."""
+        if is_xlsx(content):
+            return cls(name=name, workbook=base64.b64encode(content).decode())
+        return cls(name=name, text=as_text(content, name))
+
+    @property
+    def is_large(self) -> bool:
+        """Whether reading it may take more than a few tenths of a second."""
+        return len(self.text) > 1_000_000 or len(self.workbook) > 100_000
+
+
+class Matching(Record):
+    """Corrections to the way that a table is read: the keywords of `read_counts`."""
+
+    sheet: str | None = None
+    columns: dict[str, str] = {}
+    covariates: dict[str, float] = {}
+    person: str | None = None
+
+
+class Setup(Record):
+    """The choices of a fit. `fit_call` turns them into arguments."""
+
+    rows: Rows = "together"
+    columns: dict[str, Role] = {}
+    """The roles that were chosen; other columns have their default."""
+    share: tuple[str, ...] = ()
+    data_set: int | None = None
+    """The only one of a file's data sets to fit, counted from 1."""
+    tests: tuple[str, ...] = ()
+    intervals: Intervals | None = "auto"
+    level: float = 0.95
+    bootstrap: int | None = None
+    resample: Resample | None = None
+    fia: bool = False
+    seed: int = 0

@@ -1,0 +1,174 @@
+"""The left half of the Fit step: what to fit, what to test, and how."""
+
+import re
+from contextlib import suppress
+from functools import partial
+from typing import Literal
+
+from markupsafe import Markup
+
+from mpt_core import MptError
+from mpt_core.checks import known
+from mpt_core.formats.restrictions import parse_restrictions
+from mpt_core.inference.options import Options
+from mpt_core.model.replicate import indexed
+from mpt_explorer.workbench.analysis import Analysis, outcome
+from mpt_explorer.workbench.bench import Bench
+from mpt_explorer.workbench.fit_call import spelled_out
+from mpt_explorer.workbench.page import Page, Upload
+from mpt_explorer.workbench.records import Role, Rows
+
+_MOST_KEYS = 200  # parameters that get a button
+
+
+class SetupPage(Page):
+    """Each choice is checked as it is made, so that Fit rarely has to refuse."""
+
+    name = "fit"
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self.draft = ""
+
+    def render(self) -> Markup:
+        """The column of choices."""
+        analysis = self.bench.analysis
+        counts, obstacle = outcome(lambda: analysis.counts)
+        written, _ = outcome(lambda: analysis.written)
+        if written is None:
+            return self.fill("setup.html", written=None, counts=None, obstacle=obstacle)
+        model = outcome(lambda: analysis.model)[0] or written
+        joint, fault = outcome(lambda: analysis.joint)
+        offers = [text for text in written.notes.suggestions if text not in analysis.restrictions]
+        tests = {
+            text: joint and outcome(partial(spelled_out, text, analysis))[1]
+            for text in analysis.setup.tests
+        }
+        return self.fill(
+            "setup.html",
+            written=written,
+            model=model,
+            counts=counts,
+            obstacle=obstacle,
+            fault=fault,
+            offers=offers,
+            tests=tests,
+            keys=(joint or written).parameters[:_MOST_KEYS],
+            meanings={**written.notes.meanings, **(joint or written).notes.meanings},
+        )
+
+    def on_fit(self) -> None:
+        """Fit the model."""
+        if self.draft.strip():
+            raise MptError(
+                f"{self.draft.strip()} is written but not added. Press Restrict or Test, or clear it."
+            )
+        self.bench.fit()
+
+    def on_draft(self, text: str) -> None:
+        """Follow the typing, so that keys can add to it."""
+        self.draft = text
+
+    def on_press(self, key: str) -> None:
+        """Add a parameter, number or sign to the draft. Two names in a row are set equal."""
+        draft = self.draft.rstrip()
+        needs_sign = draft and not re.search(r"[=<>*/;,]$", draft) and key not in ("=", "<")
+        self.draft = f"{draft}{' =' if needs_sign else ''} {key}".lstrip()
+
+    def on_add(self, fields: dict[str, str]) -> None:
+        """Take the draft as a restriction or as a test."""
+        self.draft = fields["text"]
+        if not (text := " ".join(self.draft.split())):
+            raise MptError("Write a restriction first, such as a = b, or click two parameters.")
+        (self.on_test if fields.get("as") == "test" else self.on_restrict)(text)
+        self.draft = ""
+
+    def on_restrict(self, text: str) -> None:
+        """Add a restriction."""
+        self._restrict(f"add {text}", [text])
+
+    def on_upload(self, file: Upload) -> None:
+        """Add the restrictions in a file."""
+        before = self.bench.analysis.joint
+        after = parse_restrictions(file.within(), before, file.name)
+        if not (added := after.restrictions[len(before.restrictions) :]):
+            raise MptError(f"{file.name} adds no restriction.")
+        self._restrict(f"add the restrictions of {file.name}", list(map(str, added)))
+
+    def _restrict(self, what: str, texts: list[str]) -> None:
+        restrictions = tuple(dict.fromkeys([*self.bench.analysis.restrictions, *texts]))
+        _ = self.bench.analysis.but(restrictions=restrictions).joint
+        self.bench.change(what, restrictions=restrictions)
+
+    def on_test(self, text: str) -> None:
+        """Add a test."""
+        spelled_out(text, self.bench.analysis)
+        self._choose(f"test {text}", tests=[*self._tests_but(text), text])
+
+    def on_untest(self, text: str) -> None:
+        """Remove a test."""
+        self._choose(f"remove the test {text}", tests=self._tests_but(text))
+
+    def _tests_but(self, text: str) -> list[str]:
+        return [other for other in self.bench.analysis.setup.tests if other != text]
+
+    def sameness(self, parameter: str) -> str:
+        """The restriction that a parameter is the same in all conditions."""
+        analysis = self.bench.analysis
+        levels = analysis.levels(analysis.across) if analysis.across else []
+        return " = ".join(indexed(parameter, level) for level in levels)
+
+    def on_vary(self, parameter: str, how: Literal["free", "test", "same"]) -> None:
+        """Let a parameter differ between conditions, test whether it does, or share it."""
+        analysis, test = self.bench.analysis, self.sameness(parameter)
+        others = [name for name in analysis.setup.share if name != parameter]
+        self._choose(
+            f"change {parameter} across conditions",
+            share=[*others, *[parameter] * (how == "same")],
+            tests=[*self._tests_but(test), *[test] * (how == "test")],
+        )
+
+    def on_role(self, column: str, role: Role | int) -> None:
+        """Say what a column's conditions are for; a number picks one of a file's data sets."""
+        if isinstance(role, int):
+            self._choose("choose a data set", data_set=role)
+            return
+        analysis = self.bench.analysis
+        roles = dict(analysis.setup.columns)
+        if role == "across" and analysis.across:
+            roles[analysis.across] = "by"
+        self._choose(f"change the role of {column}", columns=roles | {column: role}, data_set=None)
+
+    def on_rows(self, rows: Rows) -> None:
+        """Say how people are treated."""
+        self._choose("change how people are fitted", rows=rows)
+
+    def on_option(self, name: str, value: str | bool) -> None:
+        """Set an option of `mpt.fit`. An empty box means its default."""
+        names = ["intervals", "level", "bootstrap", "resample", "fia", "seed"]
+        given = {known("option", name, names): getattr(Options, name) if value == "" else value}
+        setup = self.bench.analysis.setup.but(**{name: None} if value == "none" else given)
+        Options(**setup.model_dump(include=set(names)))
+        self.bench.change(f"change the option {name}", setup=setup)
+
+    def _choose(self, what: str, **choices: object) -> None:
+        """Change the set-up. Restrictions and tests of conditions that it ends go with them."""
+        before = self.bench.analysis
+        after = before.but(setup=before.setup.but(**choices))
+        ended = [
+            text
+            for text in [*after.restrictions, *after.setup.tests]
+            if after.names_condition(text) and _suits(text, before) and not _suits(text, after)
+        ]
+        self.bench.change(
+            f"{what}, and drop {'; '.join(ended)}" if ended else what,
+            announce=bool(ended),
+            restrictions=[text for text in after.restrictions if text not in ended],
+            setup=after.setup.but(tests=[text for text in after.setup.tests if text not in ended]),
+        )
+
+
+def _suits(text: str, analysis: Analysis) -> bool:
+    with suppress(MptError):
+        return bool(analysis.but(restrictions=[text]).joint)
+    return False
