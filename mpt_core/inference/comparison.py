@@ -9,8 +9,29 @@ from mpt_core.inference.wording import verdicts
 from mpt_core.report import Report, Result
 
 
+class Tested(Result):
+    """A result with a p value."""
+
+    verdict: Verdict
+
+    @property
+    def p(self) -> float | None:
+        """The p value to report. None if there is nothing to test."""
+        return self.verdict.p
+
+    @property
+    def p_chi2(self) -> float | None:
+        """The plain χ² value, even where that is the wrong reference."""
+        return self.verdict.p_chi2
+
+    @property
+    def p_method(self) -> Method:
+        """Where `p` comes from."""
+        return self.verdict.method
+
+
 @dataclass(frozen=True, repr=False)
-class Comparison(Result):
+class Comparison(Tested):
     """The ΔG² test of a restricted model within a more general one."""
 
     hypothesis: str
@@ -36,21 +57,6 @@ class Comparison(Result):
     def delta_df(self) -> int:
         """How many fewer dimensions it has."""
         return self.verdict.df
-
-    @property
-    def p(self) -> float | None:
-        """The p value to report. None if there is nothing to test."""
-        return self.verdict.p
-
-    @property
-    def p_chi2(self) -> float | None:
-        """The plain χ² value, even where that is the wrong reference."""
-        return self.verdict.p_chi2
-
-    @property
-    def p_method(self) -> Method:
-        """Where `p` comes from."""
-        return self.verdict.method
 
     def apa(self) -> str:
         """The test as a sentence for a paper."""

@@ -34,10 +34,8 @@ def inflation_of_estimates(
 
     def along(influence: Floats, classic: Floats) -> tuple[Floats, Floats]:
         squares = (residuals @ influence) ** 2
-        factor, error_df = (
-            ratio(squares.sum(axis=0), classic),
-            people.error_df(influence**2, squares),
-        )
+        factor = ratio(squares.sum(axis=0), classic)
+        error_df = people.error_df(influence**2, squares)
         return factor, factor * stdtrit(error_df, (1 + level) / 2) ** 2
 
     factor, cutoff = along(slopes @ fit.covariance[at] @ gradients.T, fit.se[at] ** 2)
@@ -71,7 +69,9 @@ def inflation_of_test(
         chances = ratio(null.expected[at], null.trials[at][:, people.trees]).ravel()
         weights = np.maximum((chances > 0) * (1 - chances) - (inside**2).sum(axis=1), 0)
     else:
-        wider = _tangents(general, at, scale)
+        # A general fit on a bound has no tangent towards the null, so add the step between them.
+        step = ratio(general.expected[at] - null.expected[at], np.sqrt(scale)).ravel()
+        wider = np.column_stack([_tangents(general, at, scale), ratio(step, np.linalg.norm(step))])
         tested = np.linalg.svd(wider - inside @ (inside.T @ wider), full_matrices=False)[0][:, :df]
         scores = residuals @ tested
         squares, spread = (scores**2).sum(axis=1), ((scores.T @ scores) ** 2).sum()
@@ -92,7 +92,6 @@ def _slopes(fit: Solved, at: int, scale: Floats) -> Floats:
 
 def _tangents(fit: Solved, at: int, scale: Floats) -> Floats:
     """An orthonormal basis for the ways in which a fit can move without leaving its bounds."""
-    basis: Floats = np.linalg.svd(
-        _slopes(fit, at, scale) @ fit.covariance[at], full_matrices=False
-    )[0]
+    moves = _slopes(fit, at, scale) @ fit.covariance[at]
+    basis: Floats = np.linalg.svd(moves, full_matrices=False)[0]
     return basis[:, : fit.face[at]]

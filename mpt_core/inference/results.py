@@ -12,10 +12,10 @@ from mpt_core.checks import Floats, known
 from mpt_core.engine import Design
 from mpt_core.inference.analysis import Analysis
 from mpt_core.inference.bootstrap import Bootstrap
-from mpt_core.inference.comparison import Comparison
+from mpt_core.inference.comparison import Comparison, Tested
 from mpt_core.inference.identifiability import remedies_for
 from mpt_core.inference.people import Homogeneity, People
-from mpt_core.inference.significance import Method, Verdict, number
+from mpt_core.inference.significance import Verdict, number
 from mpt_core.inference.solved import Solved
 from mpt_core.inference.wording import many_fits, one_fit, summaries, verdicts
 from mpt_core.model import Model
@@ -36,7 +36,7 @@ class Estimate:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Fit(Result):
+class Fit(Tested):
     """A model fitted to one data set."""
 
     analysis: Analysis
@@ -48,7 +48,7 @@ class Fit(Result):
         return self.analysis.solved.take([self.index])
 
     @cached_property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> Verdict:  # type: ignore[override]
         """The test of goodness of fit, in full."""
         return self.analysis.goodness[self.index]
 
@@ -143,21 +143,6 @@ class Fit(Result):
     def df(self) -> int:
         """The number of independent categories less the model's rank."""
         return self.verdict.df
-
-    @property
-    def p(self) -> float | None:
-        """The p value of G² to report. None if there is nothing to test."""
-        return self.verdict.p
-
-    @property
-    def p_chi2(self) -> float | None:
-        """The plain χ² value, even where that is the wrong reference."""
-        return self.verdict.p_chi2
-
-    @property
-    def p_method(self) -> Method:
-        """Where `p` comes from."""
-        return self.verdict.method
 
     @property
     def bootstrap(self) -> Bootstrap | None:

@@ -75,3 +75,12 @@ def test_people_with_designs_of_their_own():
     together = mpt.fit(SPAN, data, tests="Pb = 0.5", bootstrap=200)
     assert together.estimates["Pb"].se == approx(stats.sem(SKILL[:12]), rel=0.3)
     assert together.bootstrap.se[1] == approx(together.estimates["Pb"].se, rel=0.3)
+
+
+def test_people_count_when_the_general_fit_rests_on_a_bound():
+    guessing = mpt.parse_model("s yb b\ns nb 1-b\nt y d+(1-d)/2\nt n (1-d)/2")
+    hits = FEW - round(FEW.mean()) + 99
+    data = {"id": range(30), "y": hits, "n": 200 - hits, "yb": [10] * 30, "nb": [10] * 30}
+    fit = mpt.fit(guessing, data, tests="d = 0.06")
+    assert fit.estimates["d"].flag == "on a bound"
+    assert fit.tests[0].p_chi2 < 0.001 < 0.2 < fit.tests[0].p
