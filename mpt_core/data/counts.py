@@ -155,7 +155,8 @@ class Positions(dict[Any, int]):
 
 def factorize(cells: Iterable[Any]) -> tuple[Indices, list[Any]]:
     """Each cell's position among the distinct ones, and those in order of appearance."""
-    if isinstance(cells, np.ndarray) and cells.dtype.kind in "iuf":  # sorting is quicker
+    if isinstance(cells, np.ndarray) and cells.dtype.kind in "iuf" and cells.size > 1:
+        # Sorting is quicker.
         distinct, first, codes = np.unique(cells, return_index=True, return_inverse=True)
         order = np.argsort(first)
         return np.argsort(order)[codes], distinct[order].tolist()

@@ -40,8 +40,8 @@ def check_designs(table: Table, model: Model, covariates: Mapping[str, Floats]) 
             total, negative = np.zeros(len(rows)), np.zeros(len(rows), bool)
             for branch, chance in zip(tree.branches, paths, strict=True):
                 possible[start : start + step, position[tree.name, branch.category]] |= chance > 0
-                total, negative = total + np.nan_to_num(chance, nan=2), negative | (chance < -1e-12)
-            if (wrong := negative | (abs(total - 1) > TOLERANCE)).any():
+                total, negative = total + chance, negative | (chance < -1e-12)
+            if (wrong := negative | ~(abs(total - 1) <= TOLERANCE)).any():
                 at = int(wrong.argmax())
                 fault = (
                     "has a negative branch" if negative[at] else f"sums to {total[at]:.6g}, not 1"

@@ -94,7 +94,7 @@ class Reading:
                 f"but this row has {counts[row]:,.0f}."
             )
             raise self.table.error(message, row, position)
-        return np.nan_to_num(counts)
+        return np.fmax(counts, 0)
 
     def grouping(self, kinds: Indices, names: Sequence[str]) -> Grouping:
         """Bring together the rows of one person, condition and design.

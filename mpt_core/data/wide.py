@@ -35,7 +35,7 @@ def wide_counts(reading: Reading) -> tuple[Floats, Grouping]:
                 row = int(stray.argmax())
                 message = f"The tree {model.trees[trees[row]].name} has no such category."
                 raise table.error(message, row, position)
-        categories = np.broadcast_to(category, len(table))
+        categories = np.full(len(table), category)
         counts = np.where(own, counts, 0)
         values[:, category] = reading.checked(counts, possible & own, categories, position)
     reading.remarks += _remarks(found, model, values)

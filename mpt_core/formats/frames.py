@@ -23,7 +23,10 @@ def table_from_object(source: Any) -> Table:
     rows = max(lengths - {1}, default=1)
     check_row_count(rows, _NAME)
     try:
-        built = tuple(column_from(name, np.broadcast_to(cells, rows)) for name, cells in columns)
+        built = tuple(
+            column_from(name, cells.repeat(rows) if len(cells) == 1 else cells)
+            for name, cells in columns
+        )
     except TypeError:
         raise MptError("Each cell of the data must be one number or one text.") from None
     return Table(_NAME, built, lines=-np.arange(1, rows + 1))
