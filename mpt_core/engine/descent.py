@@ -35,10 +35,11 @@ def descend(
     likelihood: Likelihood, region: Region, x: Floats, tick: Callable[[], None], em_steps: int
 ) -> Minima:
     """The local minimum below each row of `x`. `tick` is called at every step."""
-    x = region.inside(x)
-    for _ in range(em_steps):
-        # Going only most of the way keeps clear of bounds where a given response is ruled out.
-        x = x + 0.95 * (region.inside(likelihood.em_step(x)) - x)
+    x = start = region.inside(x)
+    for step in range(1, em_steps + 1):
+        # Keeping a little of the start stays clear of bounds that rule out a given response.
+        x = region.inside(likelihood.em_step(x))
+        x += max(0.05**step, 1e-4) * (start - x)
     x, misfit, converged = _newton(likelihood, region, x, tick)
     snapped = region.snapped(x, _NEAR_BOUND)
     if (snapped != x).any():
@@ -86,6 +87,8 @@ def _line_search(
     trial = np.where(step <= region.low - x, region.low, trial)
     there = likelihood.misfit(trial)
     whole = there < misfit + leeway
+    if whole.all():
+        return trial, there, whole
     x, misfit = np.where(whole[:, None], trial, x), np.where(whole, there, misfit)
     rows = np.flatnonzero(~whole & (leeway == 0))
     for length in _STEP_LENGTHS:

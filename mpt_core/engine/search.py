@@ -97,9 +97,9 @@ class _Search:
             found = self.from_each(sets, starts, em_steps=3 + free // 8)
             unsure = self.suspect(found)
         for size in later:
-            self.record(best, sets[~unsure], _taken(found, ~unsure))
             if not unsure.any():
-                return
+                break
+            self.record(best, sets[~unsure], _taken(found, ~unsure))
             sets, found = sets[unsure], _taken(found, unsure)
             # The minima that the first round misses lie near corners, from which EM leads away.
             count = max(2, size * _LARGE // max(free, _LARGE))

@@ -87,9 +87,9 @@ def newton_step(
     # A parameter that would cross its bound stops there, and the others step again.
     for _ in range(_BOUND_PASSES):
         crossing = ((step < down) | (step > up)) & orders.unordered
-        step = np.minimum(np.maximum(step, down), up)
-        if not len(rows := np.flatnonzero(crossing.any(axis=1))):
+        if not crossing.any():
             break
+        step, rows = np.minimum(np.maximum(step, down), up), np.flatnonzero(crossing.any(axis=1))
         held |= crossing
         stopped, matrices, tight = held[rows], curvature[rows], active[rows]
         moved = step[rows] * stopped
@@ -136,11 +136,13 @@ def _positive_definite(matrices: Floats) -> Flags:
 
 def _without(matrices: Floats, held: Flags) -> Floats:
     """The matrices with the rows and columns of held parameters as in the identity."""
-    kept = np.where(held[:, None] | held[..., None], 0, matrices)
-    _diagonal(kept)[...] += held
+    kept = matrices.copy()
+    if held.any():
+        kept[held] = kept.mT[held] = 0
+        _diagonal(kept)[held] = 1
     return kept
 
 
 def _diagonal(matrices: Floats) -> Floats:
-    diagonal: Floats = np.einsum("bii->bi", matrices)  # a view that can be written to
-    return diagonal
+    """A view that can be written to, of matrices that lie contiguous in memory."""
+    return matrices.reshape(len(matrices), -1)[:, :: matrices.shape[1] + 1]

@@ -40,8 +40,9 @@ def terms_of(model: Model, paths: Iterable[tuple[int, Sequence[Expr]]]) -> list[
         for way in choices(*ways):
             flat = list(chain.from_iterable(way))
             used = tuple(sorted(slots[factor] for factor in flat if factor in slots))
-            weights[output, used].append(product(f for f in flat if f not in slots))
-    return [Term(output, Counter(used), total(parts)) for (output, used), parts in weights.items()]
+            weights[output, used].append(tuple(f for f in flat if f not in slots))
+    sums = {parts: total(map(product, parts)) for parts in set(map(tuple, weights.values()))}
+    return [Term(output, Counter(used), sums[tuple(p)]) for (output, used), p in weights.items()]
 
 
 def _expanded(factor: Expr, slots: dict[Expr, int]) -> list[Factors]:

@@ -82,8 +82,8 @@ def test_restricted_maxima(text, successes, answer):
 
 
 def test_a_long_chain_is_isotonic_regression():
-    names = [f"p{i}" for i in range(30)]
-    successes = np.random.default_rng(1).binomial(10, np.linspace(0, 1, 30))
+    names = [f"p{i}" for i in range(60)]
+    successes = np.random.default_rng(1).binomial(10, np.linspace(0, 1, 60))
     values, _, _ = fitted(binomials(names).restrict(" < ".join(names)), out_of(10, successes))
     assert values == pytest.approx(isotonic_regression(successes / 10).x, abs=1e-7)
 

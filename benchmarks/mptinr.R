@@ -1,0 +1,32 @@
+# One task of benchmarks/fitting.py in MPTinR. Prints its CPU seconds, then its results.
+# Arguments: folder, task (fit or fia), number of starts, repeats.
+suppressMessages(library(MPTinR))
+arguments <- commandArgs(trailingOnly = TRUE)
+setwd(arguments[1])
+counts <- as.matrix(read.table("counts.txt"))
+restrictions <- if (file.size("restrictions.txt") > 0) "restrictions.txt"
+repeats <- as.integer(arguments[4])
+set.seed(1)
+
+fit <- function() {
+  fitted <- fit.mpt(counts, "peer.model", restrictions, n.optim = as.integer(arguments[3]),
+                    fit.aggregated = FALSE, show.messages = FALSE)
+  goodness <- fitted$goodness.of.fit
+  if (nrow(counts) > 1) goodness$individual$G.Squared else goodness$G.Squared
+}
+
+fia <- function() {
+  found <- unlist(get.mpt.fia(counts, "peer.model", restrictions))
+  widths <- found[c("CI.lnint.u", "CI.lnconst.u")] - found[c("CI.lnint.l", "CI.lnconst.l")]
+  c(found["CFIA"], sqrt(sum(widths^2, na.rm = TRUE)) / 2)
+}
+
+task <- match.fun(arguments[2])
+seconds <- numeric(repeats)
+invisible(capture.output(for (run in seq_len(repeats)) {
+  before <- proc.time()
+  results <- suppressWarnings(task())
+  seconds[run] <- sum((proc.time() - before)[c("user.self", "sys.self")])
+}))
+# R's clock ticks in milliseconds, so take the mean. The first run pays for loading code.
+cat(format(c(mean(if (repeats > 1) seconds[-1] else seconds), results), digits = 15))
