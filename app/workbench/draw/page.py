@@ -48,7 +48,7 @@ class DrawPage(Page):
             self._model()
         except MptError:
             is_stale = True
-        verdict, check = self.bench.editor.verdict(), getattr(self.bench.editor, "check", None)
+        verdict, check = self.bench.editor.verdict(), self.bench.editor.check()
         shown = self._pictures
         if shown and one_at_a_time(shown[0].model):
             shown = [self._picture]
