@@ -45,17 +45,12 @@ class Orders:
             return np.asarray(np.linalg.solve(curvature, -gradient[..., None])[..., 0], float)
         (size, free), matrix = gradient.shape, self.matrix
         scale = _diagonal(curvature).max(axis=1, keepdims=True)
+        curvature, gradient = curvature / scale[..., None], gradient / scale
         step, rows = np.zeros((size, free)), np.arange(size)
         for _ in range(3 * len(matrix)):
             held = active[rows]
-            system = np.zeros((len(rows), free + len(matrix), free + len(matrix)))
-            system[:, :free, :free] = curvature[rows] / scale[rows, None]
-            system[:, free:, :free] = matrix * held[..., None]
-            system[:, :free, free:] = -system[:, free:, :free].mT
-            _diagonal(system)[:, free:] = np.where(held, 1e-14, 1)
-            sides = np.concatenate([-gradient[rows] / scale[rows], -slack[rows] * held], axis=1)
-            solution = np.linalg.solve(system, sides[..., None])[..., 0]
-            move, multipliers = solution[:, :free] - step[rows], solution[:, free:]
+            target, multipliers = self._on_face(curvature[rows], gradient[rows], slack[rows], held)
+            move = target - step[rows]
             closing = -move @ matrix.T
             room = np.maximum(slack[rows] + step[rows] @ matrix.T, 0)
             noise = 1e-12 * (1 + abs(move).max(axis=1, keepdims=True))
@@ -70,6 +65,22 @@ class Orders:
             if not len(rows):
                 break
         return step
+
+    def _on_face(
+        self, curvature: Floats, gradient: Floats, slack: Floats, held: Flags
+    ) -> tuple[Floats, Floats]:
+        """The best step that makes the held constraints equalities, and their multipliers."""
+        (size, free), used = gradient.shape, np.flatnonzero(held.any(axis=0))
+        multipliers, held = np.zeros(held.shape), held[:, used]
+        system = np.zeros((size, free + len(used), free + len(used)))
+        system[:, :free, :free] = curvature
+        system[:, free:, :free] = self.matrix[used] * held[..., None]
+        system[:, :free, free:] = -system[:, free:, :free].mT
+        _diagonal(system)[:, free:] = np.where(held, 1e-14, 1)
+        sides = np.concatenate([-gradient, -slack[:, used] * held], axis=1)
+        solution = np.asarray(np.linalg.solve(system, sides[..., None])[..., 0], float)
+        multipliers[:, used] = solution[:, free:]
+        return solution[:, :free], multipliers
 
 
 def newton_step(

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mpt_core import limits
 from mpt_core.checks import Floats, in_range, listed
 from mpt_core.engine import Design, identify
 from mpt_core.engine.sums import Indices, blocks
@@ -57,6 +58,8 @@ def fia_penalty(
     in_range("precision", precision, 1e-6)
     trials = in_range("trials", trials, 0).reshape(1, design.rows, -1)
     n, free = float(trials.sum()), len(design.model.free_parameters)
+    if free > limits.FIA_PARAMETERS:
+        raise MptError(f"FIA is computed for {limits.FIA_PARAMETERS} free parameters at most.")
     _refuse_unidentified(design, trials)
     if not free:
         return Penalty(0.0, 0.0, free, n, samples=0)

@@ -7,7 +7,9 @@ from difflib import get_close_matches
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
+from mpt_core import limits
 from mpt_core.checks import known
+from mpt_core.errors import MptError
 from mpt_core.expr import Expr, Name, Number, call, evaluate, names, product, substitute, to_text
 from mpt_core.model.restriction import Restriction, factors_of
 
@@ -82,6 +84,10 @@ def solve(parameters: Sequence[str], restrictions: Iterable[Restriction]) -> Spa
     for restriction in restrictions:
         for left, relation, right in restriction.pairs():
             solver.add(left, relation, right, restriction)
+    if len({name for pair in solver.orders for name in pair}) > limits.ORDERED_PARAMETERS:
+        raise MptError(
+            f"Order restrictions may link {limits.ORDERED_PARAMETERS} parameters at most."
+        )
     return solver.space()
 
 

@@ -54,6 +54,11 @@ def test_no_free_parameter_costs_nothing():
     assert penalty(binomials(1).restrict("p0 = 0.5")).value == 0
 
 
+def test_a_model_past_the_limit_is_refused():
+    with pytest.raises(mpt.MptError, match="300 free parameters at most"):
+        penalty(binomials(301))
+
+
 def test_an_unidentified_model_is_refused():
     with pytest.raises(mpt.MptError, match="does not identify a and b"):
         penalty(mpt.parse_model("t yes a*b\nt no (1-a) + a*(1-b)"))

@@ -89,6 +89,12 @@ def test_bad_restrictions_are_refused(text, message):
         FOUR.restrict(text)
 
 
+def test_too_long_an_order_is_refused():
+    names = [f"p{i}" for i in range(201)]
+    with pytest.raises(MptError, match="200 parameters at most"):
+        binomials(*names).restrict(" < ".join(names))
+
+
 def test_an_unknown_name_gets_a_suggestion_and_a_place():
     restriction = Restriction.parse("Dn = D0", Place("r.txt", 3))
     with pytest.raises(MptError, match=r"r.txt, line 3.*D0. Did you mean Do"):
