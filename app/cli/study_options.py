@@ -53,7 +53,7 @@ Conditions = Annotated[
     list[str] | None,
     Option(
         metavar="NAMES",
-        help='Groups of people, such as "few,many". Then b has the copies b[few] and b[many].',
+        help=r'Groups of people, such as "few,many". Then b has the copies b\[few] and b\[many].',
         rich_help_panel=_STUDY,
     ),
 ]

@@ -43,8 +43,8 @@ def fitted_candidates(
     found: dict[str, Analysis] = {}
     for name, contender in named.items():
         if not isinstance(contender, Model):
-            if data is not None or variants:
-                raise MptError("Give models with data and variants, or finished fits alone.")
+            if data is not None or variants or by != () or options.pool or options.across:
+                raise MptError("Give models with data and options, or finished fits alone.")
             found[name] = _analysis(contender)
             continue
         if data is None:
@@ -114,9 +114,17 @@ def _about(name: str) -> Iterator[None]:
 
 
 def _same_data(one: Analysis, other: Analysis) -> bool:
-    """Whether each data set has the same multinomials, in whatever order and under any names."""
-    first, second = _multinomials(one), _multinomials(other)
-    return first.shape == second.shape and bool((first == second).all())
+    """Whether each data set has the same multinomials, in whatever order.
+
+    Models may name their categories differently, but where the names agree the counts must too.
+    """
+    if not np.array_equal(_multinomials(one), _multinomials(other)):
+        return False
+    names, others = one.batch.model.categories, other.batch.model.categories
+    if set(names) != set(others):
+        return True
+    totals = [each.solved.counts.sum(axis=1) for each in (one, other)]
+    return np.array_equal(totals[0][:, np.argsort(names)], totals[1][:, np.argsort(others)])
 
 
 def _multinomials(analysis: Analysis) -> Floats:

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from mpt_core.data.counts import Indices
+from mpt_core.engine.sums import Flags
 from mpt_core.inference.analysis import nested_verdicts
 from mpt_core.inference.options import Options
 from mpt_core.inference.people import People
-from mpt_core.inference.solved import Flags, Solved
+from mpt_core.inference.solved import Solved
 from mpt_core.inference.stages import part
 from mpt_core.progress import Progress
 

@@ -119,7 +119,12 @@ def fit_m3(
         raise MptError(f"Choose either --each or {'--pool' if pool else '--by'}.")
     counts, options = read_counts(data, span.TREE), Options(pool=pool, merge=merge, level=level)
     apart = each or (counts.separate and not (pool or merge or by))
-    batch = arrange(span.TREE, counts, None if apart else several(by), options)
+    try:
+        batch = arrange(span.TREE, counts, None if apart else several(by), options)
+    except MptError as error:  # M3 has no parameters by condition, so drop the advice on them
+        lines = error.message.split("\n")
+        kept = lines[:1] + [line for line in lines[1:] if "across" not in line]
+        raise MptError("\n".join(kept), error.place) from None
     size, step = len(batch.counts), max(_BLOCK_ROWS // batch.design.rows, 1)
     fits: list[M3Fit] = []
     for start in range(0, size, step):

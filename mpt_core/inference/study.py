@@ -32,7 +32,7 @@ class Study:
     model: Model
     parameters: Mapping[str, float]
     """The true values, or their means over people. `b` serves each condition without a `b[few]`."""
-    trials: int | Mapping[str, int]
+    trials: float | Mapping[str, float]
     """Each person's trials in every tree, or by tree, at each setting of the covariates."""
     people: int = 1
     """In each condition."""

@@ -66,3 +66,7 @@ def test_a_span_design_is_written_as_sums():
 def test_slips_are_explained(arguments, message):
     with pytest.raises(mpt.MptError, match=message):
         run(*arguments)
+
+
+def test_help_keeps_the_brackets_of_a_condition():
+    assert "b[few]" in run("power", "--help")

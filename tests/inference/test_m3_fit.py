@@ -134,3 +134,11 @@ def test_designs_are_ranked_and_reach_their_power():
 def test_one_response_set_is_no_design():
     plan = mpt.plan_span(n_other=1, set_size=2, most_lures=2, sets=[(1, 5)], samples=0)
     assert plan.own.trials is None and "one response set never can" in " ".join(str(plan).split())
+
+
+def test_conditions_are_not_merged_unasked():
+    data = table(np.full((2, 3, 3), 5)) | {"condition": ["old"] * 3 + ["new"] * 3}
+    with pytest.raises(mpt.MptError, match="--by condition") as refusal:
+        mpt.fit_m3(data)
+    assert "across" not in str(refusal.value)
+    assert len(mpt.fit_m3(data, merge="condition")) == 1

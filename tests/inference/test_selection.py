@@ -82,8 +82,9 @@ def test_finished_fits_compare_whatever_the_order_of_their_categories():
 
 
 def test_different_data_are_refused():
-    with pytest.raises(mpt.MptError, match="not fitted to the same counts"):
-        mpt.select([mpt.fit(BINOMIAL, COUNTS), mpt.fit(BINOMIAL, {"yes": 61, "no": 40})])
+    for other in ({"yes": 61, "no": 40}, {"yes": 40, "no": 60}):
+        with pytest.raises(mpt.MptError, match="not fitted to the same counts"):
+            mpt.select([mpt.fit(BINOMIAL, COUNTS), mpt.fit(BINOMIAL, other)])
     one_tree = mpt.parse_model("t hit a*b\nt miss a*(1-b)\nt fa (1-a)*b\nt cr (1-a)*(1-b)")
     with pytest.raises(mpt.MptError, match="not fitted to the same counts"):
         mpt.select([mpt.catalog.model("1htm"), one_tree], {"hit": 8, "miss": 2, "fa": 3, "cr": 7})

@@ -55,7 +55,11 @@ def _power(found: Power) -> Iterator[Block]:
 def _needed(found: Power) -> Iterator[Block]:
     study, needed, goal = found.study, found.needed, f"Power {found.goal.target:g}"
     if needed is None:
-        yield Caution(f"{goal} is out of reach: it takes a larger study than can be simulated.")
+        assert found.points is not None  # the formula always has an answer
+        largest = counted(found.points.trials[-1], "trial")
+        if study.people > 1:
+            largest = f"{studies.people(study, round(found.points.people[-1]))} and {largest}"
+        yield Caution(f"{goal} is out of reach, even with {largest}, the most that was simulated.")
         return
     yield Text(f"{goal} takes {'about ' * bool(found.reason)}{_size(study, needed)}.")
     if (checked := found.needed_in_simulation) and checked.total > needed.total * (1 + _NOTABLE):
