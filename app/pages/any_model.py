@@ -111,6 +111,12 @@ def model_scene(model: Model, start: Mapping[str, float | str] | None = None) ->
     return scene
 
 
+def start_values(model: Model) -> dict[str, float]:
+    """Where the slider of each free parameter and covariate starts."""
+    starts = _starts(model) | {c.name: _covariate(c, c.name, model).start for c in model.covariates}
+    return {name: float(starts[name]) for name in setting_keys(model)}
+
+
 def _starts(model: Model) -> dict[str, float]:
     """The model's own start values, or else the middle of what its restrictions allow."""
     halves = dict.fromkeys(model.free_parameters, 0.5)

@@ -1,0 +1,217 @@
+"""The figures of maximum-likelihood fits."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from mpt_core.checks import listed
+from mpt_core.inference.bootstrap import Bootstrap
+from mpt_core.inference.results import Fit, Fits
+from mpt_core.inference.selection import Selection
+from mpt_core.inference.significance import Verdict
+from mpt_core.inference.wording import one_fit
+from mpt_core.inference.wording.verdicts import DRAWN
+from mpt_core.report import Table, counted, p_phrase
+from mpt_explorer.charts.results.rows import Rows, series_pen, side_by_side
+from mpt_explorer.charts.results.sheet import (
+    BLUE,
+    ORANGE,
+    Chart,
+    Pen,
+    Sheet,
+    axis_around,
+    probability_axis,
+)
+from mpt_explorer.charts.style import category_label, colours
+
+FEW_FITS = 7
+"""So many fits share one figure, each with its intervals."""
+
+_DOTS = 150  # more people become a histogram
+_BARS = 40  # more cells become a scatter plot
+_SHARES = 0.05, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99
+
+
+def estimates(fit: Fit) -> Chart:
+    """Each parameter's estimate and interval."""
+    rows = Rows(fit.model.parameters, probability_axis(_interval_label(fit)))
+    _draw_estimates(rows, fit, series_pen(0))
+    each = fit.estimates.items()
+    values = [f"{name} is {e.estimate:.2f}" for name, e in each if e.estimate is not None]
+    lacking = [name for name, e in each if e.estimate is None]
+    sentences = [
+        f"{listed(values)}." * bool(values),
+        f"There is no estimate of {listed(lacking)}." * bool(lacking),
+        "Hollow points are fixed." * any(e.flag == "fixed" for _, e in each),
+    ]
+    return Chart("Estimates", " ".join(filter(None, sentences)) + rows.cut, fit.table(), rows)
+
+
+def estimates_of_each(fits: Fits) -> Chart:
+    """A few fits' estimates side by side, or the spread of many."""
+    names = fits[0].model.parameters
+    if len(fits) <= FEW_FITS:
+        pitch, shifts = side_by_side(len(fits))
+        rows = Rows(names, probability_axis(_interval_label(fits[0])), pitch)
+        for at, (fit, shift) in enumerate(zip(fits, shifts, strict=True)):
+            _draw_estimates(rows, fit, series_pen(at, fit.label), shift)
+        summary = f"The estimates of each parameter for {listed(fits.labels)}."
+        tables = [fit.table() for fit in fits]
+        cells = [(f.label, *row) for f, own in zip(fits, tables, strict=True) for row in own.rows]
+        table = Table("Estimates of each fit", {"fit": "text", **tables[0].columns}, cells)
+        return Chart(table.title, summary + rows.cut, table, rows)
+    values = fits.analysis.solved.estimates
+    rows, known = Rows(names, probability_axis("estimate"), 40), np.isfinite(values)
+    if len(fits) <= _DOTS:
+        scattered = 0.44 * (np.arange(len(fits)) * 0.618 % 1 - 0.5)[:, None]
+        pen = Pen("one fit", BLUE, 6.5, "circle", alpha=0.55)
+        rows.dots(pen, values[:, : rows.count], rows.levels + scattered)
+    else:
+        rows.histograms(Pen("the fits", BLUE, alpha=0.6), list(values.T))
+    means = np.nansum(values, axis=0) / np.where(known.any(axis=0), known.sum(axis=0), np.nan)
+    rows.points(Pen("mean", None, 13, "diamond"), means)
+    rows.remarks(["" if some else "no estimate" for some in known.any(axis=0)])
+    said = [f"{name} {m:.2f}" for name, m in zip(names, means, strict=True) if np.isfinite(m)]
+    summary = (
+        f"The estimates of {len(fits):,} separate fits. Their means are {listed(said)}. "
+        "They scatter by chance as well as by true differences."
+    )
+    return Chart("Estimates of each fit", summary + rows.cut, _brief(fits), rows)
+
+
+def _brief(fits: Fits) -> Table:
+    estimates, names = fits.analysis.solved.estimates, fits[0].model.parameters
+    columns = zip(names, estimates.T.tolist(), strict=True)
+    return Table.of(
+        "Estimates of each fit",
+        ("fit", "text", fits.labels),
+        *((name, "probability", values) for name, values in columns),
+        most=60,
+    )
+
+
+def _interval_label(fit: Fit) -> str:
+    level = f" with {100 * fit.analysis.options.level:g}% interval"
+    return "estimate" + (level if fit.analysis.intervals else "")
+
+
+def _draw_estimates(rows: Rows, fit: Fit, pen: Pen, shift: float = 0) -> None:
+    each = fit.estimates.values()
+    numbers = np.array([(e.estimate, e.lower, e.upper) for e in each], float).reshape(-1, 3)
+    fixed = np.array([e.flag == "fixed" for e in each], bool)
+    numbers[np.isnan(numbers[:, 0])] = np.nan
+    rows.intervals(pen, np.where(fixed[:, None], np.nan, numbers), shift)
+    hollow = Pen("", pen.colour, 8, pen.shape, hollow=True)
+    rows.points(hollow, np.where(fixed, numbers[:, 0], np.nan), shift)
+    whose = f"{pen.label}: " if pen.label else ""
+    rows.remarks([whose + e.flag if e.estimate is None else "" for e in each], shift)
+
+
+def counts(fit: Fit) -> Chart:
+    """Observed against expected, as shares of each tree's trials."""
+    model, design = fit.model, fit.design
+    trials = design.trials(fit.observed)[:, design.tree_of]
+    settings, cells = np.nonzero((design.possible[0] & (trials > 0)) | (fit.observed > 0))
+    seen, due, sizes = (array[settings, cells] for array in (fit.observed, fit.expected, trials))
+    names = _cell_names(fit, settings.tolist(), cells.tolist())
+    sheet: Sheet
+    if len(names) <= _BARS:
+        sheet = Rows(names, probability_axis("share of the tree's trials"), 22)
+        paints = np.array([colour for tree in model.trees for colour in colours(model, tree)])
+        for paint in dict.fromkeys(paints[cells].tolist()):
+            ends = np.where(paints[cells] == paint, due / sizes, np.nan)
+            sides = sheet.levels - 0.32, sheet.levels + 0.32
+            sheet.boxes(Pen("", paint, alpha=0.72), (0, ends), sides)
+        sheet.boxes(Pen("expected", "#8a94a3", alpha=0.72), ([], []), ([], []))
+        sheet.points(Pen("observed", None, 8, "circle"), seen / sizes)
+    else:
+        sheet = Sheet(probability_axis("expected share"), probability_axis("observed share"), 380)
+        sheet.line(Pen("perfect fit", None, 1, "dashed"), [0, 1], [0, 1])
+        sheet.dots(Pen("a category", BLUE, 6, "circle", alpha=0.55), due / sizes, seen / sizes)
+    worst = int(np.argmax(np.nan_to_num(abs(seen - due) / np.sqrt(due + 1e-9))))
+    summary = (
+        f"For its size, the largest gap is in “{names[worst]}”: {seen[worst]:,.0f} observed and "
+        f"{due[worst]:,.1f} expected."
+        if np.abs(seen - due).max() >= 0.05
+        else "The model expects just the counts that were observed."
+    )
+    return Chart("Observed against expected", summary, one_fit.counts(fit), sheet)
+
+
+def _cell_names(fit: Fit, settings: Sequence[int], cells: Sequence[int]) -> list[str]:
+    model = fit.model
+    labels = [category_label(model, label) for _, label in model.category_names]
+    if len(set(labels)) < len(labels) or (len(model.trees) > 1 and not model.notes.categories):
+        trees = [model.notes.trees.get(tree, tree) for tree, _ in model.category_names]
+        labels = [f"{tree}: {label}" for tree, label in zip(trees, labels, strict=True)]
+    return [
+        ", ".join(filter(None, [setting_name(fit, setting), labels[cell]]))
+        for setting, cell in zip(settings, cells, strict=True)
+    ]
+
+
+def setting_name(fit: Fit, row: int) -> str:
+    """The covariates that tell one design row from the others."""
+    varying = ((name, values) for name, values in fit.covariates.items() if np.ptp(values))
+    return ", ".join(f"{name} = {values[row]:g}" for name, values in varying)
+
+
+def bootstraps(fit: Fit) -> Iterator[Chart]:
+    """The distributions of the bootstrap that was asked for: G², each ΔG², and the estimates."""
+    tests = [(f"ΔG² for {test.hypothesis}", "ΔG²", test.verdict) for test in fit.tests]
+    for subject, symbol, verdict in [("G²", "G²", fit.verdict), *tests]:
+        done = verdict.bootstrap
+        if done and len(done.statistics) and verdict.method != "none":
+            yield _statistic(f"Bootstrap distribution of {subject}", symbol, verdict, done)
+    if (done := fit.bootstrap) and len(done.estimates) and done.limits is not None:
+        rows = Rows(fit.model.parameters, probability_axis("estimate"), 44)
+        spread = np.where(np.isnan(done.limits[:, 0]), np.nan, done.estimates)
+        rows.histograms(Pen("bootstrap samples", BLUE, alpha=0.45), list(spread.T))
+        numbers = np.column_stack([fit.solved.estimates[0], done.limits])
+        rows.intervals(Pen("estimate and percentile interval", None, 8, "circle"), numbers, -0.25)
+        rows.remarks([e.flag if e.estimate is None else "" for e in fit.estimates.values()])
+        summary = f"How the estimates vary over {_samples(done, len(spread))}.{rows.cut}"
+        yield Chart("Bootstrap distribution of the estimates", summary, fit.table(), rows)
+
+
+def _statistic(title: str, symbol: str, verdict: Verdict, done: Bootstrap) -> Chart:
+    values, observed = np.maximum(done.statistics, 0), verdict.statistic
+    values = values[np.isfinite(values)]
+    reach = max(values.max(initial=0), 1e-3)
+    tally, edges = np.histogram(values, 30, (0, reach))
+    # An observed value far beyond every sample would squeeze the distribution into a line.
+    on_scale = observed <= 4 * reach
+    sheet = Sheet(axis_around(symbol, reach, observed * on_scale), axis_around("samples", tally))
+    sheet.boxes(Pen("bootstrap samples", BLUE, alpha=0.6), (edges[:-1], edges[1:]), (0, tally))
+    label = f"observed, {observed:.2f}" + ("" if on_scale else " (off the scale)")
+    sheet.rule(Pen(label, ORANGE, 2.5), x=observed if on_scale else np.nan)
+    summary = (
+        f"{symbol} in {_samples(done, len(done.statistics))}. The share that reach the observed "
+        f"{observed:.2f} gives {p_phrase(done.p)}."
+    )
+    table = Table.of(
+        f"Percentiles of the {title[0].lower()}{title[1:]}",
+        *(
+            (f"{share:.0%}", "statistic", [np.quantile(done.statistics, share)])
+            for share in _SHARES
+        ),
+    )
+    return Chart(title, summary, table, sheet)
+
+
+def _samples(done: Bootstrap, kept: int) -> str:
+    first = f"the first {kept:,} of " if kept < done.samples else ""
+    return f"{first}{counted(done.samples, 'sample')} {DRAWN[done.resample]}"
+
+
+def weights(found: Selection) -> Chart:
+    """Each model's share of the evidence, by each criterion that can be trusted."""
+    trusted = [name for name in found.weights if name != "FIA" or found.fia_trusted]
+    pitch, shifts = side_by_side(len(trusted))
+    rows = Rows(list(found.analyses), probability_axis("share of the evidence"), pitch)
+    for at, (name, shift) in enumerate(zip(trusted, shifts, strict=True)):
+        share = found.weights[name]
+        rows.intervals(series_pen(at, name), np.column_stack([share, 0 * share, share]), shift)
+    leads = [f"{np.nanmax(found.weights[name]):.2f} by {name}" for name in trusted]
+    summary = f"The leading model's share of the evidence is {listed(leads)}."
+    return Chart("Weights of the models", summary, found.table(), rows)

@@ -1,0 +1,126 @@
+"""The figures of a Bayesian fit."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from mpt_core.bayes.result import BayesFit
+from mpt_core.bayes.summaries import Discrepancy, Posterior
+from mpt_core.checks import listed
+from mpt_core.report import Table, p_phrase
+from mpt_explorer.charts.results.rows import Rows
+from mpt_explorer.charts.results.sheet import (
+    BLUE,
+    ORANGE,
+    Axis,
+    Chart,
+    Pen,
+    Sheet,
+    axis_around,
+    probability_axis,
+)
+
+_PEOPLE, _DRAWS = 150, 600  # more would only blacken the figure
+
+
+def posteriors(fit: BayesFit) -> Iterator[Chart]:
+    """The posteriors of the estimates, and of any contrasts, slopes and SDs."""
+    tables, scale = fit.report().tables, f"{fit.options.link} scale"
+    main = "Median participant" if fit.hierarchical else "Estimates"
+    for title, group, label in [
+        (main, fit.estimates, ""),
+        ("Contrasts", fit.contrasts, "difference"),
+        ("Slopes", fit.slopes, f"change for one SD of the predictor ({scale})"),
+        (f"SD between people ({scale})", fit.sds, f"SD ({scale})"),
+        ("Correlations", fit.correlations, "correlation"),
+    ]:
+        if group:
+            ends = [np.quantile(each.draws, [0.001, 0.999]) for each in group.values()]
+            axis = axis_around(label, *ends) if label else probability_axis()
+            yield _posteriors(title, group, axis, fit.level, tables[title])
+
+
+def _posteriors(
+    title: str, group: Mapping[str, Posterior], axis: Axis, level: float, table: Table
+) -> Chart:
+    rows, each = Rows(list(group), axis, 44), group.values()
+    if axis.low < -0.05:
+        rows.rule(Pen("", None, 1, "dashed", 0.7), x=0)
+    # What only the prior identifies is no estimate, so it gets no mark.
+    known = {name: p for name, p in group.items() if p.flag != "prior only"}
+    draws = [np.empty(0) if p.flag in ("prior only", "fixed") else p.draws.ravel() for p in each]
+    rows.histograms(Pen("posterior", BLUE, alpha=0.45), draws)
+    numbers = [
+        (p.estimate, p.lower, p.upper) if name in known else (np.nan,) * 3
+        for name, p in group.items()
+    ]
+    rows.intervals(Pen(f"mean and {100 * level:g}% interval", None, 8, "circle"), numbers, -0.25)
+    rows.remarks(["" if name in known else "only the prior identifies it" for name in group])
+    means = [f"{p.estimate:.2f} for {name}" for name, p in known.items()]
+    summary = f"The posterior means are {listed(means)}." if means else "There is no estimate."
+    return Chart(title, summary + rows.cut, table, rows)
+
+
+def shrinkage(fit: BayesFit) -> Iterator[Chart]:
+    """Each person's estimate alone and in the hierarchical model, if there is one."""
+    if not fit.persons:
+        return
+    rows = Rows(list(fit.persons), probability_axis("estimate"), 74)
+    alone, together = np.full((2, rows.count, _PEOPLE), np.nan)
+    for row, (name, own) in enumerate(list(fit.persons.items())[: rows.count]):
+        if name not in fit.estimates or fit.estimates[name].flag != "prior only":
+            some = np.unique(np.linspace(0, len(own.people) - 1, _PEOPLE).astype(int))
+            alone[row, : len(some)], together[row, : len(some)] = (
+                own.alone[some],
+                own.estimate[some],
+            )
+    above, below = rows.levels[:, None] + 0.3, rows.levels[:, None] - 0.3
+    rows.segments(Pen("", "#8a94a3", 0.8, alpha=0.6), (alone, together), (above, below))
+    rows.dots(Pen("fitted alone", ORANGE, 6, "square", alpha=0.7), alone, above)
+    rows.dots(Pen("in the hierarchical model", BLUE, 6.5, "circle", alpha=0.7), together, below)
+    rows.remarks(["only the prior identifies it" * bool(np.isnan(r).all()) for r in together])
+    summary = (
+        "Each line is a person. The model draws their estimate towards the others', the more so "
+        "the less their own data say."
+    )
+    if len(fit.people) > _PEOPLE:
+        summary += f" The figure has {_PEOPLE} of the {len(fit.people):,} people, evenly spaced."
+    yield Chart("Shrinkage", summary + rows.cut, fit.table("Persons"), rows)
+
+
+def counts(fit: BayesFit) -> Chart:
+    """The observed counts within what the model predicts."""
+    found, title = fit.checks, "Mean counts per person" if fit.hierarchical else "Counts"
+    axis = axis_around(title.lower(), found.observed, found.upper)
+    rows = Rows([": ".join(filter(None, cell)) for cell in found.cells], axis, 22)
+    pen = Pen(f"{100 * fit.level:g}% predictive interval", BLUE, 10, alpha=0.45)
+    rows.ranges(pen, found.lower, found.upper)
+    rows.points(Pen("observed", None, 7, "circle"), found.observed)
+    outside = int(((found.observed < found.lower) | (found.observed > found.upper)).sum())
+    summary = f"{outside:,} of the {len(found.cells):,} counts lie outside the model's interval."
+    return Chart(f"{title}, observed and predicted", summary + rows.cut, fit.table(title), rows)
+
+
+def misfits(fit: BayesFit) -> Iterator[Chart]:
+    """Klauer's T1 and T2, for the data against data simulated from each draw."""
+    found = fit.checks
+    for name, subject, test in ("T1", "mean counts", found.t1), ("T2", "covariances", found.t2):
+        if test:
+            yield _discrepancy(name, subject, test)
+
+
+def _discrepancy(name: str, subject: str, test: Discrepancy) -> Chart:
+    some = slice(None, None, len(test.observed) // _DRAWS + 1)
+    observed, replicated = test.observed[some], test.replicated[some]
+    x = axis_around(f"{name} of the observed data", observed, replicated)
+    sheet = Sheet(x, Axis(f"{name} of simulated data", x.low, x.high), 300)
+    sheet.dots(Pen("a posterior draw", BLUE, 4.5, "circle", alpha=0.45), observed, replicated)
+    sheet.line(Pen("equal misfit", None, 1, "dashed"), [0, x.high], [0, x.high])
+    summary = (
+        f"The share of draws above the line, where simulated data miss the model's {subject} by "
+        f"more than the real data do, gives {p_phrase(test.p)}."
+    )
+    title = f"{name}: misfit of the {subject}"
+    columns = {"observed": test.observed.tolist(), "simulated": test.replicated.tolist()}
+    table = Table.of(title, *((key, "precise", cells) for key, cells in columns.items()), most=10)
+    return Chart(title, summary, table, sheet)

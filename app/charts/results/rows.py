@@ -1,0 +1,103 @@
+"""Figures with a row per parameter, category or model, and the marks that suit such rows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from mpt_core.checks import Floats
+from mpt_explorer.charts.results.sheet import (
+    SERIES_COLOURS,
+    SERIES_MARKERS,
+    Axis,
+    Pen,
+    Sheet,
+    pixels,
+)
+
+MOST_ROWS = 300
+_TALLEST = 7500  # pixels; browsers refuse a canvas much larger, once it is scaled for a download
+_WIDEST_NAME = 210
+_BINS = 36
+
+
+def shortened(text: str, width: float = _WIDEST_NAME) -> str:
+    """The text on one line. Its middle gives way, as names often differ at their ends."""
+    text = " ".join(text.split())
+    if pixels(text) <= width:
+        return text
+    keep = max(int(len(text) * width / pixels(text)) // 2 - 1, 1)
+    return f"{text[:keep]}…{text[-keep:]}"
+
+
+def series_pen(index: int, label: str = "") -> Pen:
+    """The marker of one of several series, told apart by shape as well as by colour."""
+    at = index % len(SERIES_COLOURS)
+    return Pen(shortened(label), SERIES_COLOURS[at], 9, SERIES_MARKERS[at], hollow=index > at)
+
+
+class Rows(Sheet):
+    """Row r is centred on y = -r. Of very many rows, only the first are drawn."""
+
+    def __init__(self, names: Sequence[str], x: Axis, pitch: int = 26) -> None:
+        shown = [shortened(name) for name in names[: min(MOST_ROWS, _TALLEST // pitch)]]
+        self.count, self.left_out = len(shown), len(names) - len(shown)
+        left = round(max(map(pixels, shown), default=0)) + 18
+        super().__init__(x, Axis("", 0.4 - self.count, 0.5), pitch * max(self.count, 1), left)
+        self.words(x.low, self.levels, shown, text_align="right", x_offset=-8)
+
+    @property
+    def levels(self) -> Floats:
+        """Each row's y."""
+        return -np.arange(self.count, dtype=float)
+
+    @property
+    def cut(self) -> str:
+        """A sentence to add to a summary if rows were left out."""
+        said = f" The figure has the first {self.count} rows; the table has {self.left_out:,} more."
+        return said if self.left_out else ""
+
+    def points(self, pen: Pen, values: ArrayLike, shift: float = 0) -> None:
+        """A marker on each row that has a value."""
+        self.dots(pen, self._own(values), self.levels + shift)
+
+    def ranges(self, pen: Pen, lower: ArrayLike, upper: ArrayLike, shift: float = 0) -> None:
+        """A line along each row that has both limits."""
+        self.segments(pen, (self._own(lower), self._own(upper)), (self.levels + shift,) * 2)
+
+    def intervals(self, pen: Pen, numbers: ArrayLike, shift: float = 0) -> None:
+        """Each row's (value, lower, upper) as a marker on a line."""
+        value, lower, upper = np.reshape(np.asarray(numbers, float), (-1, 3)).T
+        self.ranges(Pen("", pen.colour), lower, upper, shift)
+        self.points(pen, value, shift)
+
+    def remarks(self, texts: Sequence[str], shift: float = 0) -> None:
+        """Words in place of the marks that a row lacks."""
+        rows = [row for row, text in enumerate(texts[: self.count]) if text]
+        said = [texts[row] for row in rows]
+        self.words(self.x.low, self.levels[rows] + shift, said, x_offset=14, text_alpha=0.75)
+
+    def histograms(self, pen: Pen, samples: Sequence[Floats]) -> None:
+        """The distribution of each row's sample, standing on the row's foot."""
+        parts, finest = [np.empty((4, 0))], (self.x.high - self.x.low) / 250
+        for level, sample in zip(self.levels, samples, strict=False):
+            if len(values := sample[np.isfinite(sample)]):
+                # A narrow distribution gets finer bins, down to what a screen can show.
+                width = max(np.ptp(values) / min(len(values) ** 0.5, _BINS), finest)
+                bins = int(np.ptp(values) / width) + 1
+                reach = values.min(), max(values.max(), values.min() + width)
+                counts, edges = np.histogram(values, bins, reach)
+                foot = np.full(bins, level - 0.25)
+                bars = np.array([edges[:-1], edges[1:], foot, foot + 0.66 * counts / counts.max()])
+                parts.append(bars[:, counts > 0])
+        left, right, bottom, top = np.concatenate(parts, axis=1)
+        self.boxes(pen, (left, right), (bottom, top))
+
+    def _own(self, values: ArrayLike) -> Floats:
+        return np.asarray(values, float)[: self.count]
+
+
+def side_by_side(count: int) -> tuple[int, Floats]:
+    """The pitch of rows that hold this many series, and each series' shift within its row."""
+    pitch = 16 + 11 * count
+    return pitch, (np.arange(count)[::-1] - (count - 1) / 2) * 11 / pitch

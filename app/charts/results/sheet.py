@@ -1,0 +1,213 @@
+"""A still figure: marks collected as plain data, and then drawn in the explorer's look."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from bokeh import models
+from numpy.typing import ArrayLike
+
+from mpt_core.expr.functions import where
+from mpt_core.report import Table
+from mpt_explorer.charts.style import PALETTE, Look
+from mpt_explorer.charts.tree_layout import FONT_SIZE, text_width
+
+NARROWEST = 560
+"""Pixels. A figure is laid out for this width, and grows with its place."""
+
+BLUE, ORANGE = PALETTE[2], PALETTE[5]
+SERIES_COLOURS = [PALETTE[index] for index in (2, 1, 0, 3, 4, 5, 6)]
+SERIES_MARKERS = ["circle", "square", "triangle", "diamond", "inverted_triangle", "plus", "hex"]
+
+_TOP, _RIGHT, _BOTTOM, _KEY_LINE = 6, 18, 48, 19
+_DASHES = {"solid": [], "dotted": [2, 4], "dashed": [7, 4]}
+
+
+def pixels(text: str) -> float:
+    """The most that a figure's text can measure."""
+    return text_width(text) * 12.5 / FONT_SIZE
+
+
+@dataclass(frozen=True)
+class Pen:
+    """How marks look. With a `label`, it has an entry in the key. Without a colour, it is ink."""
+
+    label: str = ""
+    colour: str | None = None
+    size: float = 2
+    """A line's width, or a marker's."""
+    shape: str = "solid"
+    """A line's dash, or a marker's name."""
+    alpha: float = 1
+    hollow: bool = False
+
+
+@dataclass(frozen=True)
+class Axis:
+    """A steady axis. Bokeh reads `$$` in its label as TeX, so users' text must not enter it."""
+
+    label: str
+    low: float
+    high: float
+    ticks: Sequence[float] | None = None
+
+
+def probability_axis(label: str = "probability") -> Axis:
+    """From 0 to 1, with room for marks on the ends."""
+    return Axis(label, -0.015, 1.015, [0, 0.2, 0.4, 0.6, 0.8, 1])
+
+
+def axis_around(label: str, *values: ArrayLike) -> Axis:
+    """An axis that holds these values and 0."""
+    every = np.concatenate([[0.0], *(np.ravel(np.asarray(v, float)) for v in values)])
+    low, high = every[np.isfinite(every)].min(), every[np.isfinite(every)].max()
+    room = 0.04 * (high - low or 1)
+    return Axis(label, low - room * (1 if low else 0.3), high + room)
+
+
+@dataclass(frozen=True)
+class Layer:
+    """Marks of one kind: a Bokeh glyph's class, its columns, and its fixed properties."""
+
+    glyph: type[models.Glyph]
+    pen: Pen
+    columns: dict[str, Any]
+    properties: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Sheet:
+    """Marks between two axes. An axis without a label is not drawn."""
+
+    x: Axis
+    y: Axis
+    inner_height: int = 280
+    left: int = 62
+    layers: list[Layer] = field(default_factory=list)
+
+    def dots(self, pen: Pen, x: ArrayLike, y: ArrayLike) -> None:
+        """A marker at each point."""
+        self._add(models.Scatter, pen, x=x, y=y)
+
+    def line(self, pen: Pen, x: ArrayLike, y: ArrayLike) -> None:
+        """One line through the points."""
+        self._add(models.Line, pen, x=x, y=y)
+
+    def segments(self, pen: Pen, x: tuple[ArrayLike, ...], y: tuple[ArrayLike, ...]) -> None:
+        """Straight lines, each between a pair of x and a pair of y."""
+        self._add(models.Segment, pen, x0=x[0], x1=x[1], y0=y[0], y1=y[1])
+
+    def boxes(self, pen: Pen, x: tuple[ArrayLike, ...], y: tuple[ArrayLike, ...]) -> None:
+        """Rectangles, each between a pair of x and a pair of y."""
+        self._add(models.Quad, pen, left=x[0], right=x[1], bottom=y[0], top=y[1])
+
+    def words(self, x: ArrayLike, y: ArrayLike, texts: Sequence[str], **properties: Any) -> None:
+        """Text, which may lie outside the axes. This glyph reads neither markup nor TeX."""
+        columns = _broadcast(x=x, y=y, text=np.zeros(len(texts))) | {"text": list(texts)}
+        self.layers.append(Layer(models.Text, Pen(), columns, properties))
+
+    def rule(self, pen: Pen, *, x: float | None = None, y: float | None = None) -> None:
+        """A line across the whole figure, at an x or at a y."""
+        xs = (self.x.low, self.x.high) if x is None else (x, x)
+        self.segments(pen, xs, (self.y.low, self.y.high) if y is None else (y, y))
+
+    @property
+    def height(self) -> int:
+        """Of the whole figure, in pixels."""
+        return _TOP + self._key()[1] + self.inner_height + _BOTTOM
+
+    def plot(self, look: Look) -> models.Plot:
+        """The Bokeh figure."""
+        x, y, (key, key_height) = self.x, self.y, self._key()
+        top = y.high + key_height * (y.high - y.low) / self.inner_height
+        borders = {"top": _TOP, "right": _RIGHT, "bottom": _BOTTOM, "left": self.left}
+        plot = look.plot(
+            (x.low, x.high),
+            (y.low, top),
+            **{f"min_border_{side}": width for side, width in borders.items()},
+        )
+        for own, other, axis, grid in [
+            (x, y, plot.xaxis[0], plot.xgrid[0]),
+            (y, x, plot.yaxis[0], plot.ygrid[0]),
+        ]:
+            axis.update(visible=bool(own.label), axis_label=own.label, bounds=(own.low, own.high))
+            if own.ticks is not None:
+                axis.ticker = models.FixedTicker(ticks=list(own.ticks))
+            grid.update(ticker=axis.ticker, bounds=axis.bounds)
+            grid.update(cross_bounds=(other.low, other.high))
+        # A figure with a row per name has upright grid lines.
+        plot.xgrid[0].update(visible=not y.label, grid_line_color="#8a94a3", grid_line_alpha=0.25)
+        plot.ygrid[0].visible = bool(y.label)
+        for layer in [*self.layers, *key]:
+            if len(next(iter(layer.columns.values()))):
+                _draw(layer, plot, look)
+        return plot
+
+    def _add(self, glyph: type[models.Glyph], pen: Pen, **given: ArrayLike) -> None:
+        self.layers.append(Layer(glyph, pen, _broadcast(**given)))
+
+    def _key(self) -> tuple[list[Layer], int]:
+        """The key's own marks and its height. It lies in the figure, so that a download has it."""
+        x, y, room = self.x, self.y, NARROWEST - self.left - _RIGHT
+        across, up = (x.high - x.low) / room, (y.high - y.low) / self.inner_height
+        entries = {layer.pen.label: layer for layer in self.layers if layer.pen.label}
+        places, used, line = [], 0.0, 0
+        for label in entries:
+            if used and used + 26 + pixels(label) > room:
+                used, line = 0, line + 1
+            places.append((used + 12, line))
+            used += 34 + pixels(label)
+        if not places:
+            return [], 0
+        xs = [x.low + across * start for start, _ in places]
+        ys = [y.high + up * (8 + _KEY_LINE * (line - own + 0.5)) for _, own in places]
+        key = Sheet(x, y)
+        for layer, at, level in zip(entries.values(), xs, ys, strict=True):
+            if layer.glyph is models.Scatter:
+                key.dots(layer.pen, at, level)
+            elif layer.glyph is models.Quad:
+                sides = (at - 6 * across, at + 7 * across), (level - 5 * up, level + 5 * up)
+                key.boxes(layer.pen, *sides)
+            else:
+                key.segments(layer.pen, (at - 9 * across, at + 7 * across), (level, level))
+        key.words(xs, ys, list(entries), x_offset=14)
+        return key.layers, 8 + _KEY_LINE * (line + 1)
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A figure, with what it shows in a sentence or two and as numbers."""
+
+    title: str
+    summary: str
+    table: Table
+    sheet: Sheet
+
+
+def _broadcast(**given: ArrayLike) -> dict[str, Any]:
+    """Columns of one length, without the marks that lack a place."""
+    columns = np.reshape(np.broadcast_arrays(*given.values()), (len(given), -1)).astype(float)
+    return dict(zip(given, columns[:, np.isfinite(columns).all(axis=0)], strict=True))
+
+
+def _draw(layer: Layer, plot: models.Plot, look: Look) -> None:
+    pen, follow = layer.pen, look.scene.follow
+    glyph = layer.glyph(**{name: name for name in layer.columns}, **layer.properties)
+    source = models.ColumnDataSource(layer.columns, syncable=False)
+    level = "annotation" if layer.glyph is models.Text else "glyph"
+    plot.renderers.append(models.GlyphRenderer(data_source=source, glyph=glyph, level=level))
+    colour = pen.colour or look.ink
+    if layer.glyph is models.Text:
+        glyph.update(text_baseline="middle", text_font_size="12.5px")
+        follow(glyph, text_color=colour)
+    elif layer.glyph is models.Quad:
+        glyph.update(line_color=None, fill_alpha=pen.alpha)
+        follow(glyph, fill_color=colour)
+    elif layer.glyph is models.Scatter:
+        glyph.update(marker=pen.shape, size=pen.size, fill_alpha=pen.alpha, line_alpha=pen.alpha)
+        glyph.update(line_width=1.5 if pen.hollow else 0)
+        follow(glyph, line_color=colour, fill_color=where(int(pen.hollow), look.paper, colour))
+    else:
+        glyph.update(line_width=pen.size, line_alpha=pen.alpha, line_dash=_DASHES[pen.shape])
+        follow(glyph, line_color=colour)

@@ -1,0 +1,1 @@
+"""The Bayes step: a hierarchical fit and its result."""

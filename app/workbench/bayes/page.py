@@ -1,0 +1,135 @@
+"""The Bayes step."""
+
+from functools import partial
+from typing import Any, Literal
+
+from markupsafe import Markup
+from pydantic import Field
+
+import mpt_core as mpt
+from mpt_core import MptError, bayes
+from mpt_core.bayes.options import BayesOptions, Link
+from mpt_core.bayes.result import BayesFit
+from mpt_explorer.workbench.bayes.sections import arranged
+from mpt_explorer.workbench.records import Record
+from mpt_explorer.workbench.results import meaning
+from mpt_explorer.workbench.results.presentation import Presentation, file_stem
+from mpt_explorer.workbench.results.runner import Runner, number, whole
+from mpt_explorer.workbench.results.script import fit_script
+
+_DEFAULTS = BayesOptions()
+
+
+class BayesChoices(Record):
+    """The page's controls. An empty box stands for the default."""
+
+    people: Literal["differ", "alike"] = "differ"
+    correlated: bool = False
+    conditions: dict[str, bool] = Field(default_factory=dict)
+    """Whether a column's values get their own parameters, where the visitor has said."""
+    share: tuple[str, ...] = ()
+    link: Link = "logit"
+    predictors: str = ""
+    priors: str = ""
+    draws: str = ""
+    warmup: str = ""
+    target_accept: str = ""
+    seed: str = ""
+
+
+class BayesPage(Runner[BayesChoices]):
+    """Runs `mpt.fit_bayes` on the current model and data."""
+
+    name = "bayes"
+    kind = BayesChoices
+
+    def inputs(self) -> object:
+        """The model, the data and this page's choices."""
+        now = self.bench.analysis
+        rows = now.data_set, self._conditions()
+        return now.equations, now.restrictions, now.data, now.matching, self.choices, rows
+
+    def render(self) -> Markup:
+        """The choices beside the result, or how to install the extra."""
+        if not bayes.available():
+            return self.fill("bayes/install.html", how=bayes.INSTALL)
+        counts = self.bench.analysis.counts
+        return self.fill(
+            "bayes/page.html",
+            choices=self.choices,
+            counts=counts,
+            by=self._conditions(),
+            parameters=self.bench.analysis.model.free_parameters,
+            defaults=_DEFAULTS,
+        )
+
+    def _conditions(self) -> list[str]:
+        """The columns whose values get their own parameters: by default, as under Fit."""
+        predictors = {text.partition(":")[0].strip() for text in _items(self.choices.predictors)}
+        return [
+            name
+            for name, role in self.bench.analysis.roles.items()
+            if self.choices.conditions.get(name, role != "merge" and name not in predictors)
+        ]
+
+    def on_condition(self, column: str, ticked: bool) -> None:
+        """Say whether a column's values get their own parameters."""
+        conditions = self.choices.conditions | {column: ticked}
+        self.save(self.choices.but(conditions=conditions), "change a choice")
+
+    def _keywords(self) -> dict[str, Any]:
+        analysis, choices, by = self.bench.analysis, self.choices, self._conditions()
+        pool = choices.people == "alike"
+        found: dict[str, Any] = {
+            "by": by,
+            "merge": [name for name in analysis.counts.conditions if name not in by],
+            "share": [name for name in choices.share if by and name in analysis.model.parameters],
+            "restrict": analysis.of_conditions,
+            "pool": pool,
+            "correlated": choices.correlated and not pool,
+            "predictors": _items(choices.predictors),
+            "priors": _items(choices.priors),
+            "link": choices.link != _DEFAULTS.link and choices.link,
+        }
+        found = {key: value for key, value in found.items() if value}
+        for key, label, read in [
+            ("draws", "Draws", whole),
+            ("warmup", "Warm-up", whole),
+            ("target_accept", "Target acceptance", number),
+            ("seed", "The seed", whole),
+        ]:
+            if text := getattr(choices, key).strip():
+                found[key] = read(label, text)
+        return found
+
+    def on_run(self) -> None:
+        """Start sampling."""
+        if not bayes.available():
+            raise MptError(bayes.INSTALL)
+        analysis, keywords = self.bench.analysis, self._keywords()
+        model, counts = analysis.model, analysis.counts
+        if analysis.data_set:
+            counts = counts.select([analysis.data_set - 1])
+        BayesOptions(**keywords)  # refuses a faulty number before a process is started for it
+
+        def present(fit: BayesFit) -> Presentation:
+            findings, sections = arranged(fit)
+            return Presentation(
+                name=f"{file_stem(analysis.model_name)}-bayes",
+                title=f"{fit.report().title} to {counts.source}",
+                headline=meaning.of_bayes(fit),
+                findings=findings,
+                sections=sections,
+                result=fit,
+                models={"The model": fit.model},
+                script=partial(fit_script, "fit_bayes", model, counts, keywords),
+                source=analysis.data.note if analysis.data else "",
+            )
+
+        self.start(
+            "Sampling", partial(mpt.fit_bayes, model, counts, **keywords), present, long=True
+        )
+
+
+def _items(text: str) -> list[str]:
+    return [item.strip() for item in text.split(";") if item.strip()]

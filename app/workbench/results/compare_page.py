@@ -1,0 +1,112 @@
+"""Saved models and their comparison, below the result of a fit."""
+
+from functools import partial
+
+from markupsafe import Markup
+
+from mpt_core import MptError
+from mpt_core.checks import known, listed
+from mpt_core.inference.selection import Selection
+from mpt_explorer.charts.results import fits
+from mpt_explorer.workbench.analysis import Analysis
+from mpt_explorer.workbench.fit_call import FitCall
+from mpt_explorer.workbench.records import Record
+from mpt_explorer.workbench.results import meaning
+from mpt_explorer.workbench.results.presentation import Presentation, Section, illustrated, opening
+from mpt_explorer.workbench.results.runner import Runner
+from mpt_explorer.workbench.results.saved_models import SavedModel, compared
+from mpt_explorer.workbench.results.script import comparison_script
+
+MOST_MODELS = 20
+
+
+class Saved(Record):
+    """The models put aside, and whether to compare them by FIA too."""
+
+    models: tuple[SavedModel, ...] = ()
+    fia: bool = True
+
+
+class ComparePage(Runner[Saved]):
+    """Keeps models under names, and compares them by AIC, BIC and FIA."""
+
+    name = "compare"
+    kind = Saved
+
+    def _candidates(self) -> dict[str, Analysis]:
+        return {model.name: model.on_data_of(self.bench.analysis) for model in self.choices.models}
+
+    def inputs(self) -> object:
+        """The saved models with the current data. The model in hand does not matter."""
+        return self._candidates(), self.choices.fia
+
+    def render(self) -> Markup:
+        """The saved models, once there is a fit or one has been saved."""
+        return self.fill("results/compare.html", choices=self.choices, usual=self._usual_name())
+
+    def _usual_name(self) -> str:
+        analysis = self.bench.analysis
+        shared = [f"same {listed(analysis.setup.share)}"] if analysis.setup.share else []
+        words = "; ".join([*analysis.restrictions, *shared]) or "unrestricted"
+        others = {model.model_name for model in self.choices.models} - {analysis.model_name}
+        return f"{analysis.model_name}, {words}" if others else words
+
+    def on_keep(self, fields: dict[str, str]) -> None:
+        """Save the model in hand, with its restrictions."""
+        models, _ = self.choices.models, self.bench.analysis.model  # refuses a faulty model
+        new = SavedModel.of(
+            fields.get("name", "").strip() or self._usual_name(), self.bench.analysis
+        )
+        if twins := [old.name for old in models if old.but(name=new.name) == new]:
+            raise MptError(f"This model is saved already, as “{twins[0]}”.")
+        if any(old.name == new.name for old in models):
+            raise MptError(f"Another model is saved as “{new.name}”. Give this one its own name.")
+        if len(models) >= MOST_MODELS:
+            raise MptError(f"Up to {MOST_MODELS} models can be saved. Remove one first.")
+        self.save(self.choices.but(models=(*models, new)), "save a model")
+        self.bench.say(f"Saved as “{new.name}”.")
+
+    def on_remove(self, name: str) -> None:
+        """Forget a saved model."""
+        others = [model for model in self.choices.models if model.name != name]
+        self.save(self.choices.but(models=others), "remove a saved model")
+        self.bench.say(f"Removed “{name}”.", offers_undo=True)
+
+    def on_use(self, name: str) -> None:
+        """Take a saved model in hand again."""
+        models = {model.name: model for model in self.choices.models}
+        model = models[known("saved model", name, models)]
+        self.bench.change(
+            f"go back to “{name}”",
+            announce=True,
+            setup=self.bench.analysis.setup.but(share=model.share),
+            **model.model_dump(exclude={"name", "share"}),
+        )
+
+    def on_run(self) -> None:
+        """Fit every saved model to the current data, and compare them."""
+        if len(self.choices.models) < 2:
+            raise MptError("Save two models or more to compare them.")
+        analysis, fia = self.bench.analysis, self.choices.fia
+        seed, source = analysis.setup.seed, analysis.data.note if analysis.data else ""
+
+        def present(outcome: tuple[dict[str, FitCall], Selection]) -> Presentation:
+            calls, found = outcome
+            findings, rest = opening(found.report().blocks)
+            return Presentation(
+                name="model-comparison",
+                title="Model comparison",
+                headline=meaning.of_selection(found),
+                findings=findings[1:],
+                sections=[
+                    Section(
+                        "Models", lambda: [*illustrated(rest, [fits.weights(found)]), findings[0]]
+                    )
+                ],
+                result=found,
+                models={f"The model “{name}”": call.model for name, call in calls.items()},
+                script=partial(comparison_script, calls, {"fia": fia, "seed": seed}),
+                source=source,
+            )
+
+        self.start("Comparing", partial(compared, self._candidates(), fia, seed), present)

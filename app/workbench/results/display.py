@@ -1,0 +1,99 @@
+"""What every page with a result has: tabs, figures, and the downloads."""
+
+from typing import Any
+
+from markupsafe import Markup
+
+from mpt_core import MptError
+from mpt_core.report import Report, Table
+from mpt_explorer.live.view import LiveView
+from mpt_explorer.workbench.bench import Bench
+from mpt_explorer.workbench.page import Page
+from mpt_explorer.workbench.results.presentation import Figure, Presentation, Section, file_stem
+from mpt_explorer.workbench.results.report import html_report
+from mpt_explorer.workbench.results.views import view_of
+
+
+class Display(Page):
+    """A page that shows a `Presentation` through the macros of `results/display.html`."""
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self._tab = ""
+        self._tables: dict[str, Table] = {}
+        self._views: dict[tuple[int, bool], tuple[Figure, LiveView]] = {}
+        self._earlier = self._views
+
+    def presentation(self) -> Presentation | None:
+        """The latest result, if there is one."""
+        raise NotImplementedError
+
+    @property
+    def is_current(self) -> bool:
+        """Whether that result came from the model, data and options as they are now."""
+        raise NotImplementedError
+
+    def downloadable(self) -> Presentation:
+        """The result to save. One that is out of date is refused, lest it pass for current."""
+        if not (shown := self.presentation()) or not self.is_current:
+            raise MptError("There is no current result to download.")
+        return shown
+
+    def fill(self, template: str, **context: Any) -> Markup:
+        """A template, which also gets the result as `shown`. Figures not in it are let go."""
+        self._earlier, self._views, self._tables = self._views, {}, {}
+        return super().fill(template, shown=self.presentation(), **context)
+
+    def section_of(self, shown: Presentation) -> Section:
+        """The open tab. No other is drawn."""
+        return next((each for each in shown.sections if each.title == self._tab), shown.sections[0])
+
+    def slot(self, figure: Figure) -> Markup:
+        """The place of a figure, which is drawn again only if it or the theme has changed."""
+        key = id(figure), self.bench.dark
+        theme = "dark" if self.bench.dark else "light"
+        self._views[key] = self._earlier.get(key) or (figure, view_of(figure, theme))
+        return self.place(self._views[key][1])
+
+    def offer(self, table: Table) -> Markup:
+        """The attribute of a button that downloads a table."""
+        self._tables[table.title] = table
+        return self.on("click", "table", table.title)
+
+    def on_tab(self, title: str) -> None:
+        """Open a section."""
+        self._tab = title
+
+    def on_tab_key(self, key: str) -> None:
+        """Move between the tabs by the arrow keys."""
+        if shown := self.presentation():
+            at = shown.sections.index(self.section_of(shown))
+            at = {"ArrowLeft": at - 1, "ArrowRight": at + 1, "Home": 0}.get(key, -1)
+            self.on_tab(shown.sections[at % len(shown.sections)].title)
+            self.bench.focus(f"{self.name}-tab-{at % len(shown.sections)}")
+
+    def on_table(self, title: str) -> None:
+        """Download a table that is on show, with every row and digit."""
+        if title not in self._tables:
+            raise MptError("That table is no longer on show.")
+        self.bench.download(f"{file_stem(title)}.csv", Report("", [self._tables[title]]).to_csv())
+
+    def on_report(self) -> None:
+        """Download the report."""
+        shown = self.downloadable()
+        self.bench.download(f"{shown.name}-report.html", html_report(shown))
+
+    def on_csv(self) -> None:
+        """Download all the numbers for a spreadsheet."""
+        shown = self.downloadable()
+        self.bench.download(f"{shown.name}.csv", shown.result.to_csv())
+
+    def on_json(self) -> None:
+        """Download all the numbers for a program."""
+        shown = self.downloadable()
+        self.bench.download(f"{shown.name}.json", shown.result.to_json())
+
+    def on_script(self) -> None:
+        """Download the script that repeats the analysis."""
+        shown = self.downloadable()
+        self.bench.download(f"{shown.name.replace('-', '_')}.py", shown.script())

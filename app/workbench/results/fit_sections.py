@@ -1,0 +1,138 @@
+"""The presentation of a maximum-likelihood fit, from its report and its figures."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from mpt_core import Model, span
+from mpt_core.inference.m3_fit import M3Fits
+from mpt_core.inference.results import Fit, Fits
+from mpt_core.inference.wording import one_fit, setting, verdicts
+from mpt_core.report import Block, Caution, Heading, Table, Text
+from mpt_explorer.charts.results import fits as charts
+from mpt_explorer.charts.results import response_sets
+from mpt_explorer.charts.results.fitted_tree import FittedTree
+from mpt_explorer.workbench.results.presentation import Part, Section, glossary, sentences
+
+ESTIMATES, TREE, COUNTS, BOOTSTRAP = (
+    "Estimates",
+    "Fitted tree",
+    "Observed and expected",
+    "Bootstrap",
+)
+TESTS, M3, DETAILS = "Tests", "Tree and M3", "Details"
+_MOST_BRANCHES = 200  # in a report, or in one figure
+
+
+@dataclass(frozen=True)
+class Focus:
+    """Which of several fits, trees and design rows the figures show. No tree means all of them."""
+
+    fit: int = 0
+    tree: int | None = None
+    row: int | None = None
+
+    def of(self, result: Fit | Fits) -> Fit:
+        """The fit in focus."""
+        return result if isinstance(result, Fit) else result[self.fit]
+
+    def row_in(self, fit: Fit) -> int:
+        """The design row in focus: by default, the one with most trials."""
+        return int(fit.observed.sum(axis=1).argmax()) if self.row is None else self.row
+
+
+def is_span(model: Model) -> bool:
+    """Whether the model is the span tree as it stands, which M3 can be set against."""
+    return (
+        model.trees == span.TREE.trees and model.rates == span.TREE.rates and not model.restrictions
+    )
+
+
+def findings(result: Fit | Fits) -> list[Block]:
+    """The report's sentences on the outcome. Those on the data and the methods go to Details."""
+    background = list(setting.blocks(result.analysis))
+    said = one_fit.findings(result) if isinstance(result, Fit) else _split(result)[0]
+    doubts = [block for block in background if isinstance(block, Caution)]
+    return [*sentences(said), *doubts]
+
+
+def _split(fits: Fits) -> tuple[list[Block], list[Block]]:
+    """The report of several fits after its background: the findings, and the details."""
+    blocks = list(fits.report().blocks)[len(list(setting.blocks(fits.analysis))) :]
+    ends = [at for at, block in enumerate(blocks) if block == Heading(DETAILS)]
+    end = ends[-1] if ends else next(at for at, b in enumerate(blocks) if isinstance(b, Table))
+    return blocks[:end], blocks[end:]
+
+
+def sections(result: Fit | Fits, focus: Focus, m3: M3Fits | None) -> list[Section]:
+    """A section for each thing that this result has to show."""
+    fit = focus.of(result)
+    whose = [Text(f"This is the fit of {fit.label}.")] if isinstance(result, Fits) else []
+    offered = [
+        (ESTIMATES, True, lambda: _estimates(result, fit)),
+        (TREE, True, lambda: [*whose, *_trees(fit, focus)]),
+        (COUNTS, np.isfinite(fit.g2), lambda: [*whose, charts.counts(fit)]),
+        (TESTS, bool(fit.tests), lambda: _tests(result)),
+        (BOOTSTRAP, bool(fit.bootstrap), lambda: [*whose, *_bootstraps(fit)]),
+        (M3, is_span(fit.model), lambda: [*whose, *_m3(fit, m3)] if m3 else []),
+        (DETAILS, True, lambda: _details(result)),
+    ]
+    return [Section(title, make) for title, applies, make in offered if applies]
+
+
+def _estimates(result: Fit | Fits, fit: Fit) -> Iterator[Part]:
+    yield charts.estimates_of_each(result) if isinstance(result, Fits) else charts.estimates(fit)
+    yield from glossary(fit.model)
+
+
+def _trees(fit: Fit, focus: Focus) -> Iterator[Part]:
+    trees, drawn = fit.model.trees, 0
+    for at in range(len(trees)) if focus.tree is None else [focus.tree]:
+        if (drawn := drawn + len(trees[at].branches)) > _MOST_BRANCHES:
+            yield Text(f"Too many branches to draw: this ends before the tree {trees[at].name}.")
+            return
+        yield FittedTree(fit, at, focus.row_in(fit))
+
+
+def _tests(result: Fit | Fits) -> list[Block]:
+    if isinstance(result, Fit):
+        table = verdicts.test_table(result.tests)
+    else:
+        tests = result.analysis.tests
+        table = Table.of(
+            TESTS,
+            ("hypothesis", "text", [test.hypothesis for test in tests for _ in range(len(result))]),
+            ("fit", "text", result.labels * len(tests)),
+            ("ΔG²", "statistic", np.concatenate([t.verdicts.statistic for t in tests]).tolist()),
+            ("Δdf", "count", np.concatenate([t.verdicts.df for t in tests]).tolist()),
+            ("p", "p", np.concatenate([t.verdicts.p for t in tests]).tolist()),
+            most=60,
+        )
+    how = "Each test fits the model again under its hypothesis. ΔG² is how much worse that fits."
+    return [Text(how), table, Text(verdicts.POWER)]
+
+
+def _bootstraps(fit: Fit) -> list[Part]:
+    drawn: list[Part] = [*charts.bootstraps(fit)]
+    return drawn or [Text("With so many fits, the samples themselves are not kept."), fit.table()]
+
+
+def _m3(fit: Fit, m3: M3Fits) -> Iterator[Part]:
+    rival = m3[fit.index]
+    blocks = [block for block in m3.report().blocks[1:] if block != Text(verdicts.VALIDITY)]
+    yield response_sets.fitted(fit, rival)
+    yield Heading("M3's fit")
+    yield from blocks
+
+
+def _details(result: Fit | Fits) -> list[Block]:
+    background = [b for b in setting.blocks(result.analysis) if not isinstance(b, Caution)]
+    rest = list(one_fit.closing(result)) if isinstance(result, Fit) else _split(result)[1]
+    shown_elsewhere = (one_fit.COUNTS, TESTS)
+    return background + [
+        block
+        for block in rest
+        if block != Heading(DETAILS)
+        and not (isinstance(block, Table) and block.title in shown_elsewhere)
+    ]

@@ -1,0 +1,100 @@
+"""What a result means, for a reader who does not know the statistics."""
+
+import numpy as np
+
+from mpt_core.bayes.result import BayesFit
+from mpt_core.inference.power import Power
+from mpt_core.inference.recovery import Recovery
+from mpt_core.inference.results import Fit, Fits
+from mpt_core.inference.selection import Selection
+from mpt_core.inference.span_plan import SpanPlan
+from mpt_core.inference.wording.verdicts import ALPHA
+from mpt_core.report import counted, formatted
+
+
+def of_fit(fit: Fit) -> str:
+    """Whether the model describes the data, and what each test says."""
+    if not fit.converged:
+        return "The search for the best fit failed, so these numbers cannot be trusted."
+    if fit.p_method == "none":
+        said = "These data cannot test the model: it has a parameter for each independent count."
+    elif fit.p is None:
+        said = "Whether the model describes these data is open until you run a bootstrap."
+    elif fit.p < ALPHA:
+        said = "The model misses these data by more than chance, so read its estimates with care."
+    else:
+        said = "The model describes these data: it misses them by no more than chance would."
+    sentences = [said]
+    if any(each.estimate is None for each in fit.estimates.values()):
+        sentences.append("Some of its parameters cannot be estimated.")
+    for test in fit.tests[:3]:
+        if test.p is not None and test.converged:
+            verdict = "speak against" if test.p < ALPHA else "do not rule out"
+            sentences.append(f"The data {verdict} {test.hypothesis}.")
+    return " ".join(sentences)
+
+
+def of_fits(fits: Fits) -> str:
+    """In how many of the fits the model describes the data."""
+    p = fits.analysis.goodness.p
+    tested, missed = int(np.isfinite(p).sum()), int((p < ALPHA).sum())
+    said = f"The model was fitted to {counted(len(fits), 'data set')}, each on its own."
+    if not tested:
+        return f"{said} There is no test of how well it describes them."
+    chance = f" A true model would miss about {ALPHA * tested:,.0f}." if tested >= 20 else ""
+    of = f"{tested:,}" if tested == len(fits) else f"the {tested:,} that can test it"
+    return f"{said} It misses {missed or 'none'} of {of} by more than chance.{chance}"
+
+
+def of_selection(found: Selection) -> str:
+    """Which model the criteria prefer, if they agree."""
+    trusted = [name for name in found.best if name != "FIA" or found.fia_trusted]
+    criteria = ["QAIC", "QBIC"] if found.dispersion else trusted
+    leaders = {name for criterion in criteria for name in found.best[criterion]}
+    if len(leaders) > 1:
+        return "No one model is best by every criterion."
+    return f"“{leaders.pop()}” strikes the best balance between fit and simplicity."
+
+
+def of_power(found: Power) -> str:
+    """The chance that the study finds the effect."""
+    chance = formatted(found.power, "percent")
+    if not found.noncentrality:
+        return f"There is nothing to find: {found.test} is true of these values."
+    enough = "meets" if found.power >= found.goal.target else "falls short of"
+    return (
+        f"This study's chance to show that {found.test} is false is {chance}. "
+        f"That {enough} the aim of {100 * found.goal.target:g}%."
+    )
+
+
+def of_recovery(found: Recovery) -> str:
+    """How far the estimates typically lie from the truth."""
+    known = np.isfinite(found.rmse)
+    if not known.any():
+        return "This study would give no estimate of any parameter."
+    worst = int(np.nanargmax(found.rmse))
+    lacking = "" if known.all() else " Some parameters get no estimate at all."
+    return (
+        f"The least precise estimate is that of {found.parameters[worst]}: it typically misses the "
+        f"true value by {found.rmse[worst]:.2f}.{lacking}"
+    )
+
+
+def of_span_plan(plan: SpanPlan) -> str:
+    """How many trials tell the tree from M3."""
+    design, whose = (plan.own, "Your design") if plan.own else (plan.designs[0], "The best design")
+    if design.trials is None:
+        return f"{whose} cannot tell the span tree from M3."
+    trials, sets = counted(design.trials, "trial"), counted(len(design.sets), "response set")
+    return f"{whose} tells the span tree from M3 with {trials} in each of {sets}."
+
+
+def of_bayes(fit: BayesFit) -> str:
+    """Whether the run can be trusted, and whether the model describes the data."""
+    if not fit.converged:
+        return "This run has not converged, so its numbers cannot be trusted."
+    checks = [check for check in (fit.checks.t1, fit.checks.t2) if check]
+    if any(check.p < ALPHA for check in checks):
+        return "The run has converged, but the model misses these data: read it with care."
+    return "The run has converged, and its checks find nothing in the data that the model misses."

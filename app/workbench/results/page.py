@@ -1,0 +1,158 @@
+"""The results half of the Fit step."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Literal
+
+from markupsafe import Markup
+
+import mpt_core as mpt
+from mpt_core import MptError
+from mpt_core.checks import in_range
+from mpt_core.inference.m3_fit import M3Fits
+from mpt_core.inference.results import Fit
+from mpt_core.inference.wording import setting
+from mpt_core.inference.wording.verdicts import ALPHA
+from mpt_explorer.charts.results.fits import setting_name
+from mpt_explorer.workbench.bench import Bench
+from mpt_explorer.workbench.fit_call import Fitted
+from mpt_explorer.workbench.results import fit_sections, meaning
+from mpt_explorer.workbench.results.display import Display
+from mpt_explorer.workbench.results.explorer_link import explorer_settings
+from mpt_explorer.workbench.results.fit_sections import Focus
+from mpt_explorer.workbench.results.presentation import Presentation, file_stem
+from mpt_explorer.workbench.results.script import fit_script
+
+_LISTED = 200  # more fits or design rows than this are chosen by number
+
+
+class ResultsPage(Display):
+    """The latest fit: what it means, its figures and tables, and its downloads."""
+
+    name = "results"
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self._fitted: Fitted | None = None
+        self._shown: Presentation | None = None
+        self._focus = Focus(tree=0)
+        self._m3: M3Fits | None = None
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the fit came from the model, data and set-up as they are now."""
+        return self.bench.fit_is_current
+
+    def presentation(self) -> Presentation | None:
+        """The latest fit, with the figures of the fit, tree and design row in focus."""
+        if self.bench.fitted is not self._fitted:
+            self.bench.cancel("m3")
+            self._fitted, self._focus, self._m3 = self.bench.fitted, Focus(tree=0), None
+            self._shown = self._fitted and _presented(self._fitted, self._focus)
+        return self._shown
+
+    def render(self) -> Markup:
+        """The result, or a word on how to get one."""
+        if not (shown := self.presentation()) or not self._fitted:
+            return self.fill("results/page.html")
+        result = self._fitted.result
+        fit = self._focus.of(result)
+        row = self._focus.row_in(fit)
+        used = fit.observed.any(axis=1).nonzero()[0][:_LISTED].tolist()
+        free = fit.model.free_parameters
+        return self.fill(
+            "results/page.html",
+            fit=fit,
+            focus=self._focus,
+            labels=[] if isinstance(result, Fit) else result.analysis.batch.labels,
+            listed=_LISTED,
+            trees=[fit.model.notes.trees.get(name, name) for name in fit.model.tree_slices],
+            row=row,
+            settings=[(at, setting_name(fit, at)) for at in dict.fromkeys([*used, row])],
+            link=self._link(fit, row),
+            unknown=[name for name in free if fit.estimates[name].estimate is None],
+            differ=isinstance(result, Fit) and bool(fit.homogeneity and fit.homogeneity.p < ALPHA),
+            titles=fit_sections,
+            enumerate=enumerate,
+            m3_wanted=self.section_of(shown).title == fit_sections.M3 and not self._m3,
+        )
+
+    def _link(self, fit: Fit, row: int) -> str:
+        with suppress(MptError):  # a model may be too large for a link
+            return self.bench.explorer_link(*explorer_settings(fit, row))
+        return ""
+
+    def on_tab(self, title: str) -> None:
+        """Open a section. M3 is fitted only once it is asked for."""
+        super().on_tab(title)
+        if title == fit_sections.M3:
+            self._with_m3(lambda: None)
+
+    def on_focus(self, what: Literal["fit", "tree", "row"], number: int) -> None:
+        """Show the figures of another fit, tree or design row, counted from 1."""
+        if self.presentation() and self._fitted:
+            result = self._fitted.result
+            fit = self._focus.of(result)
+            sizes = {"fit": len(result.analysis.solved), "tree": len(fit.model.trees)}
+            in_range(f"The {what}", number, 1, sizes.get(what, len(fit.observed)))
+            # Each fit may have design rows of its own.
+            focus = replace(self._focus, row=None) if what == "fit" else self._focus
+            self._focus = replace(focus, **{what: number - 1})
+            self._arrange()
+
+    def on_fit_each(self) -> None:
+        """Fit each person on their own."""
+        self.bench.change("fit each person", setup=self.bench.analysis.setup.but(rows="each"))
+        self.bench.fit()
+
+    def on_report(self) -> None:
+        """Download the report, with every tree and, for the span tree, M3."""
+        self.downloadable()
+        self._with_m3(super().on_report)
+
+    def downloadable(self) -> Presentation:
+        """The result with all its trees."""
+        shown = super().downloadable()
+        assert self._fitted
+        focus = replace(self._focus, tree=None)
+        return replace(shown, sections=fit_sections.sections(self._fitted.result, focus, self._m3))
+
+    def _arrange(self) -> None:
+        assert self._fitted and self._shown
+        sections = fit_sections.sections(self._fitted.result, self._focus, self._m3)
+        self._shown = replace(self._shown, sections=[self._shown.sections[0], *sections[1:]])
+
+    def _with_m3(self, then: Callable[[], None]) -> None:
+        self.presentation()
+        fitted = self._fitted
+        if self._m3 or not fitted or not fit_sections.is_span(fitted.result.analysis.batch.model):
+            return then()
+
+        def done(m3: M3Fits) -> None:
+            if self.bench.fitted is fitted:
+                self._m3 = m3
+                self._arrange()
+                then()
+
+        call = fitted.call
+        same = {k: v for k, v in call.keywords.items() if k in ("by", "pool", "merge", "level")}
+        if call.function == "fit_each" and "by" not in same:
+            same |= {"each": True, "pool": False}
+        self.bench.start("m3", "Fitting M3", partial(mpt.fit_m3, call.counts, **same), done)
+
+
+def _presented(fitted: Fitted, focus: Focus) -> Presentation:
+    result, call, data = fitted.result, fitted.call, fitted.analysis.data
+    return Presentation(
+        name=f"{file_stem(fitted.analysis.model_name)}-fit",
+        title=setting.title(result.analysis),
+        headline=meaning.of_fit(result) if isinstance(result, Fit) else meaning.of_fits(result),
+        findings=fit_sections.findings(result),
+        sections=fit_sections.sections(result, focus, None),
+        result=result,
+        models={"The model": result.analysis.batch.model},
+        script=partial(fit_script, call.function, call.model, call.counts, call.keywords),
+        source=data.note if data else "",
+    )

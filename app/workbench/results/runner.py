@@ -1,0 +1,78 @@
+"""A page with its own choices, its own job, and the result of that job."""
+
+import math
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from mpt_core.checks import in_range, known
+from mpt_explorer.workbench.bench import Bench
+from mpt_explorer.workbench.jobs import Work
+from mpt_explorer.workbench.records import Record
+from mpt_explorer.workbench.results.display import Display
+from mpt_explorer.workbench.results.presentation import Presentation
+
+R = TypeVar("R", bound=Record)
+
+
+class Runner(Display, Generic[R]):
+    """Choices hold what was typed, and are checked when they are used.
+
+    So a run can never go ahead on an earlier value while a box shows a faulty one.
+    """
+
+    kind: type[R]
+
+    def __init__(self, bench: Bench) -> None:
+        super().__init__(bench)
+        self._shown: Presentation | None = None
+        self._made_from: object = None
+
+    @property
+    def choices(self) -> R:
+        """This page's saved fields."""
+        return self.saved(self.kind)
+
+    def inputs(self) -> object:
+        """All that the result depends on."""
+        raise NotImplementedError
+
+    def presentation(self) -> Presentation | None:
+        """The result of the latest job that succeeded."""
+        return self._shown
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the inputs are still those that it was started with."""
+        return self._made_from == self.inputs()
+
+    def start(
+        self, title: str, work: Work, present: Callable[[Any], Presentation], long: bool = False
+    ) -> None:
+        """Run the work as this page's job, and then show its result."""
+        inputs = self.inputs()
+
+        def done(result: Any) -> None:
+            self._shown, self._made_from = present(result), inputs
+            self.bench.say(f"{title}: the result is ready.")
+
+        self.bench.start(self.name, title, work, done, long)
+
+    def on_set(self, field: str, value: bool | str) -> None:
+        """Change one choice."""
+        self.save(self.choices.but(**{field: value}), "change a choice")
+
+    def on_tick(self, field: str, item: str, ticked: bool) -> None:
+        """Add an item to a choice of several, or take it out."""
+        items = getattr(self.choices, known("choice", field, self.kind.model_fields))
+        items = [other for other in items if other != item] + [item] * ticked
+        self.save(self.choices.but(**{field: items}), "change a choice")
+
+
+def number(name: str, text: str) -> float:
+    """What was typed in a box, with a decimal point or comma."""
+    return float(in_range(name, text.strip().replace(",", "."), -math.inf))
+
+
+def whole(name: str, text: str) -> int:
+    """A count that was typed in a box. A comma could mean two things there, and is refused."""
+    return int(in_range(name, text.strip(), 0, whole=True))

@@ -1,0 +1,61 @@
+import json
+import runpy
+import sys
+
+import pytest
+
+from mpt_explorer.workbench.analysis import Analysis
+from mpt_explorer.workbench.examples import example_analysis
+from mpt_explorer.workbench.records import Data, Setup
+
+
+@pytest.fixture
+def load(visitor):
+    """Gives the visitor a catalog example, or a model and data as text, at a step."""
+
+    def load(model, data=None, step="fit", restrictions=None, **setup):
+        if data is None:
+            analysis = example_analysis(model)
+        else:
+            analysis = Analysis(equations=model, data=Data(text=data))
+        if restrictions is not None:
+            analysis = analysis.but(restrictions=restrictions)
+        visitor.bench.analysis = analysis.but(setup=Setup(**setup))
+        if step == "fit":
+            visitor.bench.fit()
+        visitor.send("frame.go", step)
+        assert [job.error for job in visitor.bench.jobs.values()] == []
+        return visitor
+
+    return load
+
+
+@pytest.fixture
+def download(visitor):
+    """Sends an event, and returns the text of the one file that it saves."""
+
+    def download(*event):
+        visitor.downloads.clear()
+        visitor.send(*event)
+        assert not visitor.problem
+        (content,) = visitor.downloads.values()
+        return content.decode("utf-8-sig")
+
+    return download
+
+
+@pytest.fixture
+def reproduced(download, tmp_path, monkeypatch, capsys):
+    """A page's JSON, once its script has been run and has given the very same."""
+
+    def reproduced(page):
+        script, out = tmp_path / "analysis.py", tmp_path / "result.json"
+        script.write_text(download(f"{page}.script"), encoding="ascii")
+        monkeypatch.setattr(sys, "argv", [str(script), str(out)])
+        runpy.run_path(str(script), run_name="__main__")
+        assert capsys.readouterr().out
+        shown = json.loads(download(f"{page}.json"))
+        assert json.loads(out.read_text(encoding="utf-8")) == shown
+        return shown
+
+    return reproduced

@@ -1,0 +1,57 @@
+import re
+
+import numpy as np
+
+from mpt_core import bayes
+from mpt_explorer.charts.results import posteriors
+
+
+def test_without_the_extra_the_page_says_how_to_install_it(load, monkeypatch):
+    monkeypatch.setattr(bayes, "available", lambda: False)
+    visitor = load("2htm", step="bayes")
+    assert "pip install" in visitor.html
+    assert "Run the Bayesian fit" not in visitor.html
+
+
+def test_the_controls_become_the_keywords_of_the_fit(load, bayes_extra, monkeypatch):
+    restrictions = ("D_A = D_B = D_N", "b[few] = b[many]")
+    visitor, started = load("who_said_what", step="bayes", restrictions=restrictions), []
+    monkeypatch.setattr(visitor.bench, "start", lambda key, title, work, *_: started.append(work))
+    visitor.send("bayes.tick", "share", "a", True)
+    visitor.send("bayes.set", "priors", "mean = normal(0, 1); sd = halfnormal(1)")
+    visitor.send("bayes.set", "draws", "5")
+    visitor.send("bayes.run")
+    assert "draws must be a whole number from 10" in visitor.problem
+    visitor.send("bayes.set", "draws", "")
+    visitor.send("bayes.run")
+    (work,) = started
+    assert work.keywords == {
+        "by": ["distractors"],
+        "share": ["a"],
+        "restrict": ["b[few] = b[many]"],
+        "priors": ["mean = normal(0, 1)", "sd = halfnormal(1)"],
+    }
+
+
+def test_a_run_that_is_too_short_says_so_first(load, download, bayes_extra):
+    visitor = load("2htm", step="bayes", restrictions=())
+    visitor.send("bayes.set", "draws", "20")
+    visitor.send("bayes.set", "warmup", "40")
+    visitor.send("bayes.run")
+    assert re.search(r'class="headline">This run has not converged', visitor.html)
+    for tab in ["People", "Predictive checks", "Method", "Posteriors"]:
+        visitor.send("bayes.tab", tab)
+        assert f'role="tabpanel" aria-label="{tab}"' in visitor.html
+        assert not re.search(r" --[a-z]", visitor.html)
+    report = download("bayes.report")
+    assert (
+        report.index("has not converged") < report.index("Shrinkage") < report.index("T2: misfit")
+    )
+    assert "mpt.fit_bayes(model, data, draws=20, warmup=40)" in download("bayes.script")
+
+    # Unrestricted, the model is not identified: what only the prior identifies gets no mark.
+    fit = visitor.page("bayes").presentation().result
+    assert {each.flag for each in fit.estimates.values()} == {"prior only"}
+    for chart in next(posteriors.posteriors(fit)), next(posteriors.shrinkage(fit)):
+        marks = [layer for layer in chart.sheet.layers if "text" not in layer.columns]
+        assert not any(np.size(column) for layer in marks for column in layer.columns.values())

@@ -1,0 +1,105 @@
+import re
+
+import pytest
+
+import mpt_core as mpt
+from mpt_explorer.workbench.explore_page import Sliders
+
+
+def choose(visitor, **choices):
+    for field, value in {"samples": "100", **choices}.items():
+        visitor.send("plan.set", field, value)
+
+
+def test_power_is_that_of_the_values_on_the_page(load, reproduced, download):
+    visitor = load("2htm", step="plan")
+    choose(visitor, test="g = .5", samples="0")
+    visitor.send("plan.enter", "values", "g", "0,3")
+    visitor.send("plan.enter", "trials", "new", "200")
+    visitor.send("plan.run")
+    model = mpt.catalog.model("2htm").restrict("Dn = Do")
+    study = mpt.Study(model, {"Do": 0.6, "g": 0.3}, {"old": 50, "new": 200})
+    expected = mpt.power(study, "g = .5", samples=0)
+    assert reproduced("plan") == expected.to_dict()
+    assert f"is false is {expected.power:.1%}" in visitor.html
+    assert "Power curve" in visitor.html
+    assert "The best split of the trials" in download("plan.report")
+
+    visitor.send("plan.enter", "values", "g", "0.35")
+    assert "This result is out of date" in visitor.html
+
+
+def test_conditions_and_values_come_from_the_last_fit(load):
+    visitor = load("who_said_what", share=["a"])
+    estimates = visitor.bench.fitted.result.estimates
+    visitor.send("frame.go", "plan")
+    visitor.send("plan.from_fit")
+    choose(visitor, test="b[few] = b[many]", samples="0")
+    visitor.send("plan.all_trials", "400")
+    visitor.send("plan.run")
+    study = visitor.page("plan").presentation().result.study
+    assert study.conditions == ("few", "many")
+    assert study.truth == pytest.approx({n: e.estimate for n, e in estimates.items()}, abs=5e-4)
+
+
+def test_an_unidentified_parameter_is_not_taken_from_the_fit(load):
+    visitor = load(
+        "who_said_what", restrictions=(), columns={"distractors": "merge"}, rows="pooled"
+    )
+    visitor.send("plan.from_fit")
+    assert set(visitor.page("plan").choices.values) == {"a", "n"}
+    assert "It has none for D_A" in visitor.bench.message
+
+
+def test_recovery_with_several_settings_of_a_covariate(load, reproduced):
+    visitor = load("span", step="plan")
+    choose(visitor, question="recover", samples="20")
+    visitor.send("plan.enter", "values", "n_npl", "2, 10")
+    visitor.send("plan.run")
+    assert reproduced("plan")["study"]["covariates"] == {"n_other": [4, 4], "n_npl": [2, 10]}
+    assert "Recovered estimates" in visitor.html
+
+
+def test_response_sets_are_offered_for_the_span_tree_alone(load, reproduced):
+    assert "from M3" not in load("2htm", step="plan").html
+    visitor = load("span", step="plan")
+    choose(
+        visitor, question="plan_span", samples="0", set_size="5", most_lures="2", sets="4+5, 1 + 9"
+    )
+    visitor.send("plan.run")
+    own = reproduced("plan")["own"]
+    assert own["sets"] == [[4, 5], [1, 9]]
+    assert f"Your design tells the span tree from M3 with {own['trials']:,} trials" in visitor.html
+
+
+@pytest.mark.parametrize(
+    ("event", "complaint"),
+    [
+        (("set", "test", ""), "Give a restriction to test, such as Pb = 0.5."),
+        (("enter", "values", "Pi", "high"), "Pi must be a number, not 'high'."),
+        (("enter", "values", "Pi", "1.2"), "Pi must be a number from 0 to 1, not 1.2."),
+        (("enter", "values", "n_npl", "2,5"), "For n_npl, write a decimal point"),
+        (("enter", "trials", "span", "1,000"), "The trials of span must be a whole number"),
+        (("set", "conditions", "young, young"), "Two or more different conditions"),
+    ],
+)
+def test_a_faulty_box_stops_the_run(load, event, complaint):
+    visitor = load("span", step="plan")
+    choose(visitor, test="Pi = .4")
+    visitor.send(f"plan.{event[0]}", *event[1:])
+    visitor.send("plan.run")
+    assert complaint in visitor.problem
+    assert visitor.page("plan").presentation() is None
+    assert "Compute power" in visitor.html
+
+
+def test_the_true_values_start_from_the_explorers_sliders(load):
+    visitor = load("2htm", step="plan")
+    visitor.page("explore").save(Sliders(values={"g": 0.27}))
+    visitor.send("plan.enter", "values", "Do", "0.9")
+    assert re.findall(r'aria-label="(\w+) value" value="(.*?)"', visitor.html) == [
+        ("Do", "0.9"),
+        ("g", "0.27"),
+    ]
+    visitor.send("plan.from_explorer")
+    assert 'aria-label="Do value" value="0.6"' in visitor.html
