@@ -1,6 +1,5 @@
 """How quickly the explorers load and follow a slider: `python -m benchmarks.explorer`."""
 
-import json
 import shutil
 import sys
 import time
@@ -55,7 +54,7 @@ _LATENCY = """async (slider) => {
 def through_python() -> pn.Column:
     """The span explorer's figures, with the same columns computed in a Python callback."""
     scene = span_scene()
-    program, expressions = json.loads(scene.to_json()), list(scene._program.positions)
+    program, expressions = scene.program(), list(scene._program.positions)
     values = scene.variables | {key: setting.start for key, setting in scene.settings.items()}
     models = {model.id: model for figure in scene.figures for model in figure.references()}
     sources = {

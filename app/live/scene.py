@@ -128,10 +128,10 @@ class Scene:
         """Whether the user points at one of the subjects."""
         return any_of(equal(SUBJECT, self._number(key)) for key in subjects)
 
-    def to_json(self) -> str:
+    def program(self) -> dict[str, Any]:
         """The program that assets/js/view.js runs."""
         add = self._program.add
-        declared = {
+        return {
             "settings": [
                 {"key": key, "start": setting.start, "problem": add(setting.problem)}
                 for key, setting in self.settings.items()
@@ -145,7 +145,6 @@ class Scene:
             "sharing": add(self.sharing),
             "nodes": self._program.nodes,
         }
-        return json.dumps(declared, separators=(",", ":"))
 
     def _action(self, action: Action) -> dict[str, int]:
         return {target.name: self._program.add(value) for target, value in action.items()}

@@ -1,5 +1,6 @@
 """Shows a scene in Panel, and keeps its settings in step with a Param state."""
 
+import json
 from typing import Any, ClassVar
 
 import param
@@ -19,7 +20,7 @@ class LiveView(OwnStyles, JSComponent):
     markup = param.String()
     program = param.String()
     figures = Children()
-    values = param.Dict(default={}, doc="Each setting's value; the page reports it at rest.")
+    values = param.String(doc="Each setting's value, as JSON. The page reports it at rest.")
     owns_page = param.Boolean(doc="Whether the address bar and the window are this view's.")
     cached_page = param.String(doc="The path of a copy that holds no server state, for sharing.")
     shared_link = param.String(doc="The link in the share dialog.")
@@ -31,10 +32,10 @@ class LiveView(OwnStyles, JSComponent):
     _stylesheets: ClassVar = style_sheets("base", "controls", "figures", "layout", "prose")
 
     def __init__(self, scene: Scene, **params: Any) -> None:
-        params.setdefault("values", {key: s.start for key, s in scene.settings.items()})
         super().__init__(
             markup=str(scene.markup),
-            program=scene.to_json(),
+            program=_json(scene.program()),
+            values=_json({key: setting.start for key, setting in scene.settings.items()}),
             figures=[Figure(figure) for figure in scene.figures],
             sizing_mode="stretch_width",
             margin=0,
@@ -46,14 +47,15 @@ class LiveView(OwnStyles, JSComponent):
         """From now on, a change in the page shows in `state`, and the other way round."""
 
         def to_page(*_: Any) -> None:
-            self.values = _as_page_values(state)
+            if (values := _as_page_values(state)) != json.loads(self.values):
+                self.values = _json(values)
 
         def to_state(*_: Any) -> None:
-            kinds = {key: type(state.param[key].default) for key in self.values}
-            state.param.update({key: kinds[key](value) for key, value in self.values.items()})
+            values = json.loads(self.values).items()
+            state.param.update({k: type(state.param[k].default)(value) for k, value in values})
 
         to_page()
-        state.param.watch(to_page, list(self.values))
+        state.param.watch(to_page, list(json.loads(self.values)))
         self.param.watch(to_state, "values")
 
 
@@ -70,6 +72,11 @@ def state_of(scene: Scene) -> param.Parameterized:
     apply_rules()
     state.param.watch(apply_rules, list(parameters))
     return state
+
+
+def _json(data: object) -> str:
+    # A notebook puts this inside a <script>, which a "</script>" in it would end.
+    return json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
 
 
 def _as_page_values(state: param.Parameterized) -> dict[str, float | str]:

@@ -11,8 +11,9 @@ const MEDIA = { ":dark": "(prefers-color-scheme: dark)", ":calm": "(prefers-redu
 export function render({ model, view, el }) {
   const program = JSON.parse(model.program);
   const { settings } = program;
-  const values = evaluator(program.nodes, { ...program.variables, ...model.values, ":workbench": model.workbench });
+  const values = evaluator(program.nodes, { ...program.variables, ...JSON.parse(model.values), ":workbench": model.workbench });
   el.innerHTML = model.markup;
+  view.el.dataset.lmSuppressShortcuts = "true"; // or JupyterLab takes typed letters for its commands
   const root = el.firstElementChild;
   const figures = model.get_child("figures");
   for (const slot of root.querySelectorAll("[data-figure]")) slot.append(figures[slot.dataset.figure]);
@@ -46,7 +47,7 @@ export function render({ model, view, el }) {
   }
 
   function rest() {
-    model.values = Object.fromEntries(settings.map(({ key }) => [key, values.get(key)]));
+    model.values = JSON.stringify(Object.fromEntries(settings.map(({ key }) => [key, values.get(key)])));
     if (!model.owns_page) return change(values.computeAll(program.rested));
     const link = currentLink(settings, values);
     if (link.href !== location.href && link.protocol !== "about:") history.replaceState(null, "", link);
@@ -77,7 +78,7 @@ export function render({ model, view, el }) {
     values.set({ [name]: +media.matches });
     media.addEventListener("change", () => change({ [name]: +media.matches }));
   }
-  model.on("values", () => (change(model.values), rest()));
+  model.on("values", () => (change(JSON.parse(model.values)), rest()));
   model.on("qr_code", () => change({ ":qr code": model.qr_code }));
   model.on("remove", () => (cancelAnimationFrame(frame), clearTimeout(restTimer)));
   if (model.owns_page) fitFrame(root, (height) => values.set({ ":height": height }));

@@ -114,3 +114,12 @@ def test_the_lessons_quote_the_models_numbers():
         f"between {low / 20:.0%} and {high / 20:.0%}",
     ]:
         assert sentence in text
+
+
+def test_nothing_ends_the_script_that_holds_a_view_in_a_notebook():
+    for explorer in [
+        SpanExplorer(),
+        ModelExplorer(mpt.parse_model("t a b[</script>]\nt c 1-b[</script>]")),
+    ]:
+        view = explorer.view()
+        assert "</script" not in view.markup + view.program + view.values

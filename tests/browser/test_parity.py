@@ -53,14 +53,14 @@ def random_values(scene, random):
 def test_every_expression_has_the_same_value(visit, seed):
     random = np.random.default_rng(seed)
     scene = model_scene(random_model(random)) if seed else span_scene()
-    scene.to_json()
+    nodes = scene.program()["nodes"]
     positions, values = scene._program.positions, random_values(scene, random)
     # Input has a value, and a type, only while its own event is handled.
     uses_input = fold(positions, lambda node, args: node is INPUT or any(args))
     wanted = [node for node, uses in zip(positions, uses_input, strict=True) if not uses]
     arguments = [
         asset("js/evaluate.js"),
-        scene._program.nodes,
+        nodes,
         values,
         [positions[n] for n in wanted],
     ]
@@ -73,6 +73,4 @@ def test_every_expression_has_the_same_value(visit, seed):
             assert np.shape(theirs) == ours.shape
             assert np.allclose(theirs, ours, rtol=1e-12, atol=1e-12, equal_nan=True)
     if seed == 0:
-        assert {node[0] for node in scene._program.nodes if isinstance(node, list)} == set(
-            OPERATIONS
-        )
+        assert {node[0] for node in nodes if isinstance(node, list)} == set(OPERATIONS)
