@@ -1,5 +1,5 @@
-# One task of benchmarks/fitting.py in MPTinR. Prints its CPU seconds, then its results.
-# Arguments: folder, task (fit or fia), number of starts, repeats.
+# One task of a benchmark in MPTinR. Prints its CPU seconds, then its results.
+# Arguments: folder, task (a function below), number of starts, repeats.
 suppressMessages(library(MPTinR))
 arguments <- commandArgs(trailingOnly = TRUE)
 setwd(arguments[1])
@@ -19,6 +19,27 @@ fia <- function() {
   found <- unlist(get.mpt.fia(counts, "peer.model", restrictions))
   widths <- found[c("CI.lnint.u", "CI.lnconst.u")] - found[c("CI.lnint.l", "CI.lnconst.l")]
   c(found["CFIA"], sqrt(sum(widths^2, na.rm = TRUE)) / 2)
+}
+
+# Simulates 1,000 data sets from the fit and refits them. Gives each parameter's RMSE.
+recover <- function() {
+  fit_to <- function(data) fit.mpt(data, "peer.model", restrictions, fit.aggregated = FALSE,
+                                   n.optim = as.integer(arguments[3]), show.messages = FALSE)
+  table <- fit_to(counts)$parameters
+  free <- if (is.null(restrictions)) rownames(table) else rownames(table)[table$restricted.parameter == ""]
+  truth <- setNames(table[free, "estimates"], free)
+  data <- gen.data(truth, 1000, "peer.model", data = c(counts), restrictions.filename = restrictions)
+  sqrt(rowMeans((fit_to(data)$parameters$individual[free, "estimates", ] - truth)^2))
+}
+
+# Compares the model without and with its last restriction. Gives each one's FIA.
+select <- function() {
+  lines <- Filter(nzchar, readLines("restrictions.txt", warn = FALSE))
+  fits <- lapply(list(a = head(lines, -1), b = lines), function(used) {
+    fit.mpt(counts, "peer.model", if (length(used)) as.list(used), fia = 200000,
+            n.optim = as.integer(arguments[3]), show.messages = FALSE)
+  })
+  select.mpt(fits, output = "full")$FIA
 }
 
 task <- match.fun(arguments[2])
