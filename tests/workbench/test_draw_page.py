@@ -67,7 +67,7 @@ def test_faulty_equations_are_never_overwritten_by_the_drawing(visitor, draw):
 
 def test_renaming_a_parameter_everywhere_follows_into_restrictions(visitor, draw):
     draw("model.choose", "2htm")
-    draw("editor.restrict", "g = 0.5")
+    visitor.bench.change("restrict", restrictions=["g = 0.5"])
     assert draw("name", "share", "node-0-1-0", "b").written.parameters == ("Do", "b", "Dn", "g")
     analysis = draw("rename_everywhere")
     assert analysis.written.parameters == ("Do", "b", "Dn")
@@ -95,7 +95,7 @@ def test_arrow_keys_walk_through_every_tree(visitor, draw):
         ("Down", "1"),
         ("Up", "0"),
     ]:
-        draw("key", visitor.focus, f"Arrow{key}")
+        draw("key", f"Arrow{key}")
         assert visitor.focus == f"node-{node}"
 
 
@@ -139,7 +139,7 @@ def test_markup_in_a_name_stays_text(visitor, draw, kind):
     [
         ("select", "x"),
         ("paste",),
-        ("key", "node-0", "F13"),
+        ("key", "F13"),
         ("split_many", {"ways": "1000", "shares": "equal"}),
         ("split_many", {"ways": "", "shares": "equal"}),
     ],

@@ -48,7 +48,7 @@ class DrawPage(Page):
             self._model()
         except MptError:
             is_stale = True
-        verdict, check = self.bench.editor.verdict(), self.bench.editor.check()
+        check = self.bench.editor.check()
         shown = self._pictures
         if shown and one_at_a_time(shown[0].model):
             shown = [self._picture]
@@ -60,8 +60,7 @@ class DrawPage(Page):
             form=Form(self._picture, self._selected, self._faults) if shown else None,
             offer=self._offer,
             can_paste=self._clip is not None,
-            verdict=verdict,
-            unidentified=set(check.unidentified if check and not is_stale else ()),
+            unidentified=set(check.unidentified if check else ()),
             keys=[*_ARROWS, *_COMMANDS],
             most_ways=limits.SPLIT_WAYS,
         )
@@ -112,10 +111,8 @@ class DrawPage(Page):
         if ways := len(self._part.children) - 1:
             self.bench.focus(Field("share", (*self._selected, min(address[-1], ways - 1))).id)
 
-    def on_key(self, node: str, key: str) -> None:
-        """Move or act. Keys can outrun the focus, so they mean the selected node of a tree."""
-        if address_of(node)[0] != self._selected[0]:
-            self.on_select(node)
+    def on_key(self, key: str) -> None:
+        """Move or act. Keys can outrun the focus, so they mean the selected node."""
         if key in _ARROWS:
             self._model()
             root = self._picture.root or Subtree()
