@@ -90,7 +90,7 @@ def model_scene(model: Model, start: Mapping[str, float | str] | None = None) ->
     else:
         slots = [predictions.slot([flow]) for flow in flows]
     meanings = model.notes.meanings
-    predictions.add_controls(slots, {key: (n, meanings.get(n, "")) for n, key in keys.items()})
+    predictions.add_controls({key: (n, meanings.get(n, "")) for n, key in keys.items()})
 
     search = scene.variable("search", "") if len(keys) > _CONTROLS_AT_ONCE else None
     scene.markup = render(

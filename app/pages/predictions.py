@@ -8,7 +8,7 @@ from mpt_core.expr import Expr, Name, Operand, substitute
 from mpt_core.expr.functions import join, phrase, pick, where
 from mpt_explorer.charts.bars import Bars, Mark
 from mpt_explorer.charts.flow import Flow
-from mpt_explorer.charts.sample import Sample
+from mpt_explorer.charts.sample import ONE_TRIAL, Sample
 from mpt_explorer.charts.table import LiveTable, Row
 from mpt_explorer.charts.tree import Diagram
 from mpt_explorer.live.scene import Action
@@ -24,6 +24,14 @@ class Slot:
     chosen: Operand
     bars: Bars
 
+    def story(self, sample: Sample) -> Expr:
+        """The path of the sample's current trial, in words."""
+        stories = [
+            pick(sample.branch_taken(d.flow), [d.story(b) for b in range(len(d.flow.paths))])
+            for d in self.diagrams
+        ]
+        return pick(self.chosen, stories)
+
 
 class Predictions:
     """A model's predictions with their sample, which can be hidden, and pinned for comparison."""
@@ -36,6 +44,7 @@ class Predictions:
         self.hidden = scene.add(Setting("hide")).value
         self.pinned = scene.add(Setting("pin")).value
         self._pins = {q.key: scene.add(q.copy_as(f"pin-{q.key}")).value for q in quantities}
+        self._slots: list[Slot] = []
         self.spoken = scene.variable("spoken", "")
 
     @property
@@ -63,10 +72,12 @@ class Predictions:
             Mark("pinned", "pinned", lambda f: list(map(self.as_pinned, f.chances)), self.pinned),
         ]
         bars = Bars(flows, chosen, [*marks, *more], sample)
-        return Slot([Diagram(flow) for flow in flows], chosen, bars)
+        self._slots.append(Slot([Diagram(flow) for flow in flows], chosen, bars))
+        return self._slots[-1]
 
-    def add_controls(self, slots: Sequence[Slot], words: Mapping[str, tuple[str, str]]) -> None:
+    def add_controls(self, words: Mapping[str, tuple[str, str]]) -> None:
         """Add each quantity's control, given its label and meaning, and announce the bars."""
+        slots = self._slots
         paths: dict[str, list[Hashable]] = defaultdict(list)
         for key, path in (use for slot in slots for flow in slot.bars.flows for use in flow.uses()):
             paths[key].append(path)
@@ -74,19 +85,16 @@ class Predictions:
             self.frame.add_control(quantity, *words[quantity.key], paths[quantity.key])
         self.frame.add_control(self.sample.trials, "trials", "in the simulated sample")
         said = [pick(s.chosen, [s.bars.summary(flow) for flow in s.bars.flows]) for s in slots]
-        self.scene.rested[self.spoken] = join(self.frame.complaints, " ", *said)
+        story = where(self.sample.watching(ONE_TRIAL), self.commentary, "")
+        self.scene.rested[self.spoken] = join(self.frame.complaints, story, " ", *said)
 
-    def commentary(self, slot: Slot) -> Expr:
+    @property
+    def commentary(self) -> Expr:
         """What is being watched, in words."""
         sample = self.sample
-        stories = [
-            pick(sample.branch_taken(d.flow), [d.story(b) for b in range(len(d.flow.paths))])
-            for d in slot.diagrams
-        ]
+        stories = [join("\n", slot.story(sample)) for slot in self._slots]
         fields = {"trials": sample.trials.value, "size": sample.size, "samples": sample.samples}
-        one = phrase(
-            "Trial {number:n}: {story}", number=sample.current + 1, story=pick(slot.chosen, stories)
-        )
+        one = join(phrase("Trial {number:n}:", number=sample.current + 1), *stories)
         many = phrase("{size:n} of {trials:n} simulated trials have landed.", **fields)
         repeated = phrase("Each dot is one of {samples:n} samples of {trials:n} trials.", **fields)
         return where(sample.simulate.value, pick(sample.mode, ["", one, many, repeated]), "")

@@ -49,7 +49,7 @@ def span_scene(start: Mapping[str, float | str] | None = None) -> Scene:
         Flow(span.BINDING_TREE, span.BINDING_TREE.trees[0], span.BINDING_ORDER, primed),
     ]
     slot = predictions.slot(flows, equal(order, "binding"), [person.mark])
-    predictions.add_controls([slot], _WORDS)
+    predictions.add_controls(_WORDS)
 
     pinned = map(predictions.as_pinned, [span.CANDIDATES, span.PREDICTION["corr"]])
     curves_plot = curves.plot(frame.look, 1 - predictions.hidden, predictions.pinned, *pinned)
