@@ -1,6 +1,6 @@
 """Refits to bootstrap samples. They stream in blocks, so memory does not grow with their number."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -47,7 +47,10 @@ def bootstrap_test(
 ) -> Bootstrap:
     """The bootstrap that was asked for, of one data set's ΔG², or its G² without `general`."""
     method, draw = _sampler(null, people, options)
-    draw = draw if method == "model" else resample.centred_on(null, draw)
+    if method != "model":
+        draw = resample.centred_on(null, draw)
+    elif general is not None:
+        draw = resample.from_model(replace(null, x=resample.with_near_ties(null, null.trials)))
     needed = null.g2[0] - (0 if general is None else general.g2[0]) - PERFECT
     random, beyond, failed = np.random.default_rng(options.seed), 0, 0
     statistics = np.empty(0)
@@ -117,6 +120,7 @@ def default_bootstraps(
     random, most = np.random.default_rng(options.seed), options.samples or options.default_samples
     samples, beyond, failed = np.zeros((3, len(null)), np.intp)
     active = np.arange(len(null))
+    source = null.x if general is None else resample.with_near_ties(null, trials)
     while active.size:
         room, drawn = len(blocks(most, null.design)[0]), int(samples.max())
         size = min(max(room // len(active), 2 * _SETTLED, drawn // 2), most - drawn)
@@ -124,7 +128,7 @@ def default_bootstraps(
         stage = part(progress, *np.log1p(np.array([drawn, drawn + size, most]) / 10))
         for block in blocks(len(tasks), null.design):
             sets = tasks[block]
-            counts = null.design.take(sets).simulate(null.x[sets], trials[sets], random)
+            counts = null.design.take(sets).simulate(source[sets], trials[sets], random)
             within = part(stage, block.start, block.stop, len(tasks))
             needed = observed[sets] - PERFECT
             found, broken = _statistics(null, general, sets, counts, needed, within)

@@ -76,3 +76,23 @@ def centred_on(null: Solved, draw: Draw) -> Draw:
         return proportions(inside) * null.design.trials(counts)[..., trees]
 
     return moved
+
+
+def with_near_ties(null: Solved, trials: Floats) -> Floats:
+    """The estimates, with ordered parameters averaged where two standard errors could close a gap.
+
+    Ties make ΔG² largest, and chance hides some of them in the estimates. Simulating from those
+    as they are would reject a true order too often.
+    """
+    model, x = null.design.model, null.x
+    if not model.space.orders:
+        return x
+    se = np.nan_to_num(null.se[:, [model.parameters.index(name) for name in model.free_parameters]])
+    se *= np.sqrt(ratio(null.trials.sum(axis=(1, 2)), trials.sum(axis=(1, 2))))[:, None]
+    groups = np.broadcast_to(np.arange(x.shape[1]), x.shape)
+    for order in model.space.orders:
+        low, high = map(model.free_parameters.index, order)
+        near = x[:, high] - x[:, low] <= 2 * np.hypot(se[:, low], se[:, high])
+        groups = np.where(near[:, None] & (groups == groups[:, [high]]), groups[:, [low]], groups)
+    together = groups[:, :, None] == groups[:, None, :]
+    return ratio((together * x[:, None, :]).sum(axis=2), together.sum(axis=2))
