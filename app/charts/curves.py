@@ -77,7 +77,7 @@ def plot(look: Look, shown: Expr, pinned: Expr, pinned_size: Expr, pinned_correc
     scene.follow(pin.glyph, fill_color=look.ink, size=look.weight(14))
     now = source(shown, x=vector([span.CANDIDATES]), y=vector([_CORRECT]))
     circle = chart.scatter("x", "y", source=now, fill_color=None)
-    correct = scene.points_at([("category", "span", "corr")])
+    correct = scene.points_at([("category", "span", 0)])
     scene.follow(circle.glyph, size=look.weight(15) + 6 * correct)
     look.line(circle, 2)
     _draw_key(chart, look)

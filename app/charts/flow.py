@@ -24,7 +24,13 @@ class Flow:
 
     def live(self, expression: Expr) -> Expr:
         """An expression of the model, in the controls."""
-        return substitute(self.model.resolve(expression), self.values)
+        if expression not in self._live:
+            self._live[expression] = substitute(self.model.resolve(expression), self.values)
+        return self._live[expression]
+
+    @cached_property
+    def _live(self) -> dict[Expr, Expr]:
+        return {}  # a drawing asks for each factor many times
 
     @cached_property
     def factors(self) -> dict[Expr, Expr]:
@@ -67,7 +73,11 @@ class Flow:
 
     def category_of(self, branch: int) -> int:
         """The position of the category that a branch ends in."""
-        return self.tree.categories.index(self.tree.branches[branch].category)
+        return self._categories[self.tree.branches[branch].category]
+
+    @cached_property
+    def _categories(self) -> dict[str, int]:
+        return {category: index for index, category in enumerate(self.tree.categories)}
 
     # Subjects are what a user can point at: a control (by its key), a path or a category.
 
@@ -77,7 +87,7 @@ class Flow:
 
     def category_subject(self, category: int) -> Hashable:
         """The subject that stands for one category."""
-        return "category", self.tree.name, self.tree.categories[category]
+        return "category", self.tree.name, category
 
     def owners(self, branch: int) -> list[Hashable]:
         """The branch's own subject and its category's."""

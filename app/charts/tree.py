@@ -91,9 +91,7 @@ class Diagram:
 
     def thickness(self, node: Node) -> Expr:
         """The width of the edge to a node, in proportion to the trials that take it."""
-        factors = self.flow.factors
-        share = product(factors[f] if f in factors else self.flow.live(f) for f in node.path)
-        return rounded(WIDEST_EDGE * share, 2)
+        return rounded(WIDEST_EDGE * product(map(self.flow.live, node.path)), 2)
 
     def controls(self, node: Node) -> tuple[str, ...]:
         """The controls that the edge to a node depends on."""
@@ -109,16 +107,19 @@ class Diagram:
         steps = (edge.course for edge in self.layout.edges if branch in edge.child.node.branches)
         return f"M{start.x:.0f} {start.y}{''.join(steps)}"
 
-    def story(self, branch: int) -> str:
-        """A branch in words: its states, or else its factors, and its response."""
-        model, factors = self.flow.model, self.flow.tree.branches[branch].factors
-        steps = [model.notes.states[f] for f in factors if f in model.notes.states]
-        response = self.flow.labels[self.flow.category_of(branch)]
-        return " → ".join([*(steps or [self.equation(branch)]), response])
+    @cached_property
+    def equations(self) -> list[str]:
+        """Each branch's factors as text."""
+        return [to_text(self._written(branch.probability)) for branch in self.flow.tree.branches]
 
-    def equation(self, branch: int) -> str:
-        """A branch's factors as text."""
-        return to_text(self._written(self.flow.tree.branches[branch].probability))
+    @cached_property
+    def stories(self) -> list[str]:
+        """Each branch in words: its states, or else its factors, and its response."""
+        states, stories = self.flow.model.notes.states, []
+        for index, branch in enumerate(self.flow.tree.branches):
+            steps = [states[f] for f in branch.factors if f in states] or [self.equations[index]]
+            stories.append(" → ".join([*steps, self.flow.labels[self.flow.category_of(index)]]))
+        return stories
 
     def _written(self, expression: Expr) -> Expr:
         return substitute(expression, self.flow.written_as)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from mpt_core.expr import Expr, Name, Operand, substitute
 from mpt_core.expr.functions import join, phrase, pick, where
@@ -26,10 +27,7 @@ class Slot:
 
     def story(self, sample: Sample) -> Expr:
         """The path of the sample's current trial, in words."""
-        stories = [
-            pick(sample.branch_taken(d.flow), [d.story(b) for b in range(len(d.flow.paths))])
-            for d in self.diagrams
-        ]
+        stories = [pick(sample.branch_taken(d.flow), d.stories) for d in self.diagrams]
         return pick(self.chosen, stories)
 
 
@@ -88,7 +86,7 @@ class Predictions:
         story = where(self.sample.watching(ONE_TRIAL), self.commentary, "")
         self.scene.rested[self.spoken] = join(self.frame.complaints, story, " ", *said)
 
-    @property
+    @cached_property
     def commentary(self) -> Expr:
         """What is being watched, in words."""
         sample = self.sample
@@ -102,7 +100,7 @@ class Predictions:
     def paths_table(self, diagram: Diagram) -> LiveTable:
         """A row per path of a tree."""
         rows = [
-            Row([diagram.story(b), diagram.equation(b), diagram.flow.paths[b]], 1 - self.hidden)
+            Row([diagram.stories[b], diagram.equations[b], diagram.flow.paths[b]], 1 - self.hidden)
             for b in diagram.leaves
         ]
         return LiveTable(["path", "factors", "probability"], rows)

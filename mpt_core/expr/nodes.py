@@ -18,7 +18,9 @@ class _Shared(type):
 
     def __call__(cls, *fields: Any) -> Any:
         with _nodes_lock:
-            return _nodes.setdefault((cls, *fields), super().__call__(*fields))
+            if (node := _nodes.get(key := (cls, *fields))) is None:
+                node = _nodes[key] = super().__call__(*fields)
+            return node
 
 
 def _operator(op: str, *, swapped: bool = False) -> Callable[["Expr", Operand], "Expr"]:
@@ -140,4 +142,4 @@ def substitute(root: Expr, replacements: Mapping[str, Operand]) -> Expr:
             return as_expr(replacements.get(node.name, node))
         return Call(node.op, tuple(args)) if isinstance(node, Call) else node
 
-    return fold([root], rebuild)[0]
+    return fold([root], rebuild)[0] if replacements else root
