@@ -1,5 +1,6 @@
 """The equations as text, and the verdict on them. Any page can show both, through `parts.html`."""
 
+from collections.abc import Collection
 from functools import partial
 
 from markupsafe import Markup
@@ -26,11 +27,14 @@ class Editor(Page):
         self._checked: Model | None = None
         self._check: Check | None = None
 
-    def render(self) -> Markup:
-        """The text box, with line numbers and the place of an error."""
+    def render(self, lit: Collection[int] = ()) -> Markup:
+        """The text box, with line numbers, the place of an error, and a tint on the lines `lit`."""
         analysis = self.bench.analysis
         error = outcome(lambda: analysis.written)[1] if analysis.equations.strip() else None
-        return self.fill("editor.html", error=error, longest=LONGEST_EDITABLE)
+        lines = enumerate(analysis.equations.split("\n"), start=1)
+        code = next((number for number, line in lines if line[:1] not in "#"), 0)
+        first = 0 if error else min(lit, default=code)  # a long preamble is scrolled out of the way
+        return self.fill("editor.html", error=error, lit=lit, first=first, longest=LONGEST_EDITABLE)
 
     def check(self) -> Check | None:
         """The check of the current model; None while it is invalid or the check is running."""

@@ -1,13 +1,14 @@
 """The explorer of the current model, inside the workbench."""
 
-from contextlib import suppress
-from functools import partial
+from collections.abc import Mapping
 
 from markupsafe import Markup
+from pydantic import Field
 
 from mpt_core import Model, MptError
 from mpt_explorer.live.view import LiveView
 from mpt_explorer.pages.any_model import model_scene, setting_keys
+from mpt_explorer.workbench.analysis import outcome
 from mpt_explorer.workbench.bench import Bench
 from mpt_explorer.workbench.page import Page
 from mpt_explorer.workbench.records import Record
@@ -18,7 +19,7 @@ _ALL_BUT_THE_HEADER = "controls,sample,tree,bars,notes,tools,text,code"
 class Sliders(Record):
     """Where the sliders were left."""
 
-    values: dict[str, float] = {}
+    values: dict[str, float] = Field(default_factory=dict)
 
 
 class ExplorePage(Page):
@@ -28,29 +29,26 @@ class ExplorePage(Page):
 
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
-        self._shown: tuple[Model, bool, LiveView] | None = None
+        self._shown: tuple[Model, LiveView] | None = None
+        bench.param.watch(lambda *_: setattr(self, "_shown", None), ["step", "dark"])
 
     def render(self) -> Markup:
         """The explorer, below a link to a copy with a page of its own."""
-        model, dark = self.bench.analysis.model, self.bench.dark
-        keys = set(setting_keys(model).values())
-        values = {key: v for key, v in self.saved(Sliders).values.items() if key in keys}
-        if self._shown is None or self._shown[:2] != (model, dark):
-            self._shown = model, dark, self._view(model, values, keys)
-        link = ""
-        with suppress(MptError):
-            link = self.bench.explorer_link(model, values)
-        return self.fill("explore.html", view=self._shown[2], link=link)
+        model, values = self.bench.analysis.model, self._of_model(self.saved(Sliders).values)
+        if self._shown is None or self._shown[0] != model:
+            look = {"show": _ALL_BUT_THE_HEADER, "theme": "dark" if self.bench.dark else "light"}
+            try:
+                scene = model_scene(model, {**values, **look})
+            except MptError:  # values that were left for another model
+                scene = model_scene(model, look)
+            self._shown = model, LiveView(scene)
+        link, _ = outcome(lambda: self.bench.explorer_link(model, values))
+        return self.fill("explore.html", view=self._shown[1], link=link)
 
-    def _view(self, model: Model, values: dict[str, float], keys: set[str]) -> LiveView:
-        look = {"show": _ALL_BUT_THE_HEADER, "theme": "dark" if self.bench.dark else "light"}
-        try:
-            view = LiveView(model_scene(model, {**values, **look}))
-        except MptError:  # values that were left for another model
-            view = LiveView(model_scene(model, look))
+    def on_rest(self, settings: dict[str, float | str]) -> None:
+        """Keep the sliders' values."""
+        self.save(Sliders().but(values=self._of_model(settings)))
 
-        def keep(now: dict[str, float]) -> None:
-            self.save(Sliders(values={key: now[key] for key in now if key in keys}))
-
-        view.param.watch(lambda event: self.bench.post(partial(keep, event.new)), "values")
-        return view
+    def _of_model(self, settings: Mapping[str, float | str]) -> dict[str, float | str]:
+        keys = setting_keys(self.bench.analysis.model).values()
+        return {key: settings[key] for key in keys if key in settings}

@@ -34,7 +34,6 @@ class Frame(Page):
     def dispatch(self, target: str, arguments: Sequence[Any]) -> None:
         """Handle the event `PAGE.ACTION`."""
         page, _, action = target.partition(".")
-        self.bench.problem = self.bench.message = ""
         self.pages[known("page", page, self.pages)].handle(action, arguments)
 
     def render(self) -> Markup:
@@ -77,8 +76,12 @@ class Frame(Page):
         self._theme_chosen = chosen is not None
         bench.dark = bool(chosen) if self._theme_chosen else dark
         self.on_go(step)
-        if kept:
-            bench.analysis = Analysis.from_json(json.dumps(kept), "The work that this browser kept")
+        try:
+            if kept:
+                bench.analysis = Analysis.from_json(json.dumps(kept), "The work in this browser")
+        except MptError:  # such as that of a newer version, which is about to be overwritten
+            bench.download("rescued.mpt.json", json.dumps(kept, indent=2))
+            raise
         if fitted and bench.has_read(bench.analysis, then=bench.fit):
             with suppress(MptError):
                 bench.fit()

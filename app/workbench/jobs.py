@@ -36,10 +36,11 @@ class TooSlowError(Exception):
 
 def quickly(work: Work) -> Any:
     """The result, if the work is done within `QUICK_SECONDS`."""
-    deadline = time.thread_time() + QUICK_SECONDS
+    start = time.thread_time()
 
     def progress(done: int, total: int) -> None:
-        if time.thread_time() > deadline and done < 0.7 * total:
+        allowed = QUICK_SECONDS * (3 if done > total / 2 else 1)  # starting afresh costs more
+        if time.thread_time() - start > allowed:
             raise TooSlowError
 
     return work(progress=progress)

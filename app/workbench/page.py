@@ -11,6 +11,7 @@ from pydantic import Base64Bytes, BaseModel, ValidationError, validate_call
 from mpt_core import MptError, limits
 from mpt_core.report import counted
 from mpt_explorer.live.markup import TEMPLATES
+from mpt_explorer.live.view import LiveView
 from mpt_explorer.workbench.bench import Bench
 from mpt_explorer.workbench.records import Record, explained
 from mpt_explorer.workbench.results.words import in_browser
@@ -39,7 +40,7 @@ class Page:
 
     def __init__(self, bench: Bench) -> None:
         self.bench = bench
-        self.placed: list[Any] = []
+        self.placed: list[LiveView] = []
 
     def render(self) -> Markup:
         """The page's HTML, made anew after every event."""
@@ -69,10 +70,13 @@ class Page:
         except ValidationError as error:
             raise MptError(explained(error)) from None
 
-    def place(self, view: Any) -> Markup:
-        """A slot for a Bokeh figure or a live view, which is drawn anew only if it is another."""
+    def place(self, view: LiveView) -> Markup:
+        """A slot for a live view, which is sent again only if it is another.
+
+        The event "values" of an element around it hears the view's settings when they rest.
+        """
         self.placed.append(view)
-        return Markup('<div class="slot" data-slot></div>')
+        return Markup('<div class="slot" data-slot="{}"></div>').format(id(view))
 
     def saved(self, kind: type[R]) -> R:
         """This page's saved fields; their defaults where a file has none that can be used."""

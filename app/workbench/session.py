@@ -7,6 +7,11 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any
 
+import panel as pn
+from bokeh.document import Document
+from bokeh.embed.util import standalone_docs_json_and_render_items
+
+from mpt_explorer.live.view import LiveView
 from mpt_explorer.workbench.bench import Bench, Effects, Task
 from mpt_explorer.workbench.frame import Frame
 from mpt_explorer.workbench.jobs import in_words
@@ -15,22 +20,26 @@ Reply = dict[str, Any]
 
 
 class Session:
-    """`show` is called with each reply to the browser, and the views for the page's slots."""
+    """`show` is called, in the visitor's thread, with each reply to the browser."""
 
-    def __init__(self, show: Callable[[Reply, list[Any]], None], explorer: str = "") -> None:
+    def __init__(self, show: Callable[[Reply], None], explorer: str = "") -> None:
         self._show = show
         self._tasks: SimpleQueue[Task | None] = SimpleQueue()
         self.bench = Bench(self._tasks.put, explorer)
         self.frame = Frame(self.bench)
-        self._handled = 0
+        self._handled = self._failed = 0
         self._markup = ""
+        self._views: list[LiveView] = []
         self._thread: Thread | None = None
 
     def receive(self, text: str) -> None:
-        """Queue an event from the browser: the JSON of its number, its target and its arguments."""
+        """Queue an event, as JSON: its number, the last one answered, its target, its arguments."""
 
         def handle() -> None:
-            self._handled, target, *arguments = json.loads(text)
+            self._handled, answered, target, *arguments = json.loads(text)
+            self.bench.message = ""
+            if answered >= self._failed:  # a click that ends a faulty entry must not hide the fault
+                self.bench.problem = ""
             self.frame.dispatch(target, arguments)
 
         self._tasks.put(handle)
@@ -44,12 +53,13 @@ class Session:
 
     def _serve(self) -> None:
         while task := self._tasks.get():
+            failed = False
             try:
                 task()
             except Exception as error:
-                self.bench.problem = in_words(error)
-            if self._tasks.empty() or self.bench.problem:  # no one would see the pages between
-                self._show(self._reply(), self.frame.placed)
+                self.bench.problem, self._failed, failed = in_words(error), self._handled, True
+            if failed or self._tasks.empty():  # no one would see the pages between
+                self._show(self._reply() | {"failed": failed})
         for key in list(self.bench.jobs):
             self.bench.cancel(key)
 
@@ -58,15 +68,32 @@ class Session:
         effects, self.bench.effects = self.bench.effects, Effects()
         reply = {
             "handled": self._handled,
-            "failed": bool(self.bench.problem),
             "edit": _edit(self._markup, markup),
+            "views": {id(v): _document(v) for v in self.frame.placed if v not in self._views},
             "step": self.bench.step,
             "keep": self.frame.to_keep(),
             "focus": effects.focus,
             "downloads": {n: base64.b64encode(c).decode() for n, c in effects.downloads.items()},
         }
-        self._markup = markup
+        self._markup, self._views = markup, self.frame.placed
         return reply
+
+
+def warm_up() -> None:
+    """Load what a first fit needs, so that no visitor waits for it."""
+    session = Session(lambda reply: session.close())
+    session.receive(json.dumps([1, 0, "model.example", "span"]))
+
+
+def _document(view: LiveView) -> Any:
+    """A view as a Bokeh document of its own, which costs the server nothing once it is sent."""
+    document = Document()
+    root = view.get_root(document)
+    document.add_root(root)
+    documents, _ = standalone_docs_json_and_render_items([root], suppress_callback_warning=True)
+    document.clear()
+    pn.state._views.pop(root.ref["id"])  # or Panel would keep the view for as long as it runs
+    return {"doc": documents.popitem()[1], "root_id": root.ref["id"]}
 
 
 def _edit(old: str, new: str) -> tuple[int, str, int]:

@@ -53,7 +53,10 @@ class SetupPage(Page):
             fault=fault,
             offers=offers,
             tests=tests,
-            keys=(joint or written).parameters[:_MOST_KEYS],
+            keys=written.parameters[:_MOST_KEYS],
+            own_keys=[n for n in (joint or written).parameters if n not in written.parameters][
+                :_MOST_KEYS
+            ],
             meanings={**written.notes.meanings, **(joint or written).notes.meanings},
         )
 
@@ -61,7 +64,7 @@ class SetupPage(Page):
         """Fit the model."""
         if self.draft.strip():
             raise MptError(
-                f"{self.draft.strip()} is written but not added. Press Restrict or Test, or clear it."
+                f"{self.draft.strip()} is not added yet. Press Restrict or Test, or clear it."
             )
         self.bench.fit()
 

@@ -1,13 +1,20 @@
 """The steps of the workbench, and the pages that each one shows."""
 
-from dataclasses import dataclass
-from importlib import import_module
+from typing import NamedTuple
 
+from mpt_explorer.workbench.bayes.page import BayesPage
+from mpt_explorer.workbench.data_page import DataPage
+from mpt_explorer.workbench.draw.page import DrawPage
+from mpt_explorer.workbench.explore_page import ExplorePage
+from mpt_explorer.workbench.model_page import ModelPage
 from mpt_explorer.workbench.page import Page
+from mpt_explorer.workbench.plan.page import PlanPage
+from mpt_explorer.workbench.results.compare_page import ComparePage
+from mpt_explorer.workbench.results.page import ResultsPage
+from mpt_explorer.workbench.setup_page import SetupPage
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(NamedTuple):
     """An entry of the navigation."""
 
     title: str
@@ -16,29 +23,12 @@ class Step:
     needs_counts: bool = False
 
 
-def _pages(*names: str) -> tuple[type[Page], ...]:
-    found = []
-    for name in names:
-        module, kind = name.split(":")
-        try:
-            found.append(getattr(import_module(f"mpt_explorer.workbench.{module}"), kind))
-        except ModuleNotFoundError as error:
-            if not f"mpt_explorer.workbench.{module}".startswith(error.name or "?"):
-                raise
-    return tuple(found)
-
-
 STEPS = {
-    "model": Step("Model", "choose or type", _pages("model_page:ModelPage")),
-    "draw": Step("Draw", "edit the trees", _pages("draw.page:DrawPage")),
-    "explore": Step("Explore", "move sliders", _pages("explore_page:ExplorePage")),
-    "data": Step("Data", "add counts", _pages("data_page:DataPage")),
-    "fit": Step(
-        "Fit",
-        "estimate and test",
-        _pages("setup_page:SetupPage", "results.page:ResultsPage"),
-        needs_counts=True,
-    ),
-    "bayes": Step("Bayes", "model people", _pages("bayes.page:BayesPage"), needs_counts=True),
-    "plan": Step("Plan", "power, sample size", _pages("plan.page:PlanPage")),
+    "model": Step("Model", "choose or type", (ModelPage,)),
+    "draw": Step("Draw", "edit the trees", (DrawPage,)),
+    "explore": Step("Explore", "move sliders", (ExplorePage,)),
+    "data": Step("Data", "add counts", (DataPage,)),
+    "fit": Step("Fit", "estimate and test", (SetupPage, ResultsPage, ComparePage), True),
+    "bayes": Step("Bayes", "people who differ", (BayesPage,), True),
+    "plan": Step("Plan", "power, sample size", (PlanPage,)),
 }

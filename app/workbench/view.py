@@ -7,35 +7,34 @@ from typing import Any, ClassVar
 
 import panel as pn
 from bokeh.document import Document
-from panel.custom import Children, JSComponent
+from panel.custom import JSComponent
 
 from mpt_core import limits
-from mpt_explorer.live.component import Figure, OwnStyles, script, style_sheets
-from mpt_explorer.workbench.session import Reply, Session
+from mpt_explorer.live.component import OwnStyles, script, style_sheets
+from mpt_explorer.workbench.session import Reply, Session, warm_up
 
 _SHEETS = sorted(
     file.name.removesuffix(".css")
     for file in files("mpt_explorer.assets").joinpath("css").iterdir()
     if file.name.startswith("workbench")
 )
+warm_up()
 
 
 class Workbench(OwnStyles, JSComponent):
     """The workbench of the visitor whose document this is."""
 
-    figures = Children()
-
-    _esm = script("morph", "storage", "workbench")
+    _esm = script("morph", "slots", "storage", "workbench")
     _stylesheets: ClassVar = style_sheets("base", "controls", "figures", *_SHEETS)
 
     def __init__(self, document: Document) -> None:
         super().__init__(sizing_mode="stretch_width", margin=0)
         self._pieces: list[str] = []
-        self._placed: list[Any] = []
-        self._session = session = Session(
-            lambda *shown: document.add_next_tick_callback(partial(self._show, *shown)),
-            explorer=pn.state.cache.get("cached_page", ""),
-        )
+
+        def show(reply: Reply) -> None:
+            document.add_next_tick_callback(partial(self._send_msg, json.dumps(reply)))
+
+        self._session = session = Session(show, explorer=pn.state.cache.get("cached_page", ""))
         document.on_session_destroyed(lambda _: session.close())
 
     def _handle_msg(self, data: Any) -> None:
@@ -46,15 +45,3 @@ class Workbench(OwnStyles, JSComponent):
         elif data["last"]:
             self._session.receive("".join(self._pieces))
             self._pieces.clear()
-
-    def _show(self, reply: Reply, placed: list[Any]) -> None:
-        self._send_msg(json.dumps(reply))
-        if list(map(id, placed)) != list(map(id, self._placed)):
-            panes = dict(zip(map(id, self._placed), self.figures, strict=True))
-            self._placed = placed
-            self.figures = [
-                view
-                if isinstance(view, pn.viewable.Viewable)
-                else panes.get(id(view), Figure(view))
-                for view in placed
-            ]

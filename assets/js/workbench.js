@@ -1,21 +1,35 @@
 // Shows the pages that Python renders, and sends it their events: see app/workbench/page.py.
 import { morph } from "./morph.js";
+import { slots } from "./slots.js";
 import { openStorage } from "./storage.js";
 
 const PIECE = 500_000; // characters in one message
-const EVENTS = ["click", "dblclick", "focusin", "change", "input", "submit", "keydown"];
+const EVENTS = ["click", "dblclick", "focusin", "focusout", "change", "input", "submit", "keydown"];
 const TEXT_BOX = "textarea, input:not([type=checkbox], [type=radio], [type=file], [type=range])";
 
-// Panel calls this again whenever the figures change, and the page must outlive that.
-export function render({ model, view, el }) {
-  view.workbench ??= start(model, view);
-  view.workbench(el);
+/** Holds calls back while a button is pressed: if it moved before the release, the click would be lost. */
+function betweenClicks(root, take) {
+  let held = null;
+  const release = () => {
+    const late = held ?? [];
+    held = null;
+    late.forEach(take);
+  };
+  root.addEventListener("pointerdown", ({ target }) => {
+    if (!target.matches("select, [type=range]")) held ??= [];
+  });
+  for (const type of ["pointerup", "pointercancel", "contextmenu", "blur"]) addEventListener(type, () => setTimeout(release));
+  return (message) => (held ? held.push(message) : take(message));
 }
 
-function start(model, view) {
+export function render({ model, view }) {
   const holder = document.createElement("div");
   const typedAt = new WeakMap(); // a control's text is the visitor's until this event is handled
-  let [sent, handled, lines, storage, waiting, focused] = [0, 0, [""], null, null, null];
+  let [sent, handled, lines, step, storage, waiting] = [0, 0, [""], "", null, null];
+  const fillSlots = slots(holder, (slot, values) => {
+    const call = slot?.closest("[data-on-values]")?.dataset.onValues;
+    if (call) send([...JSON.parse(call), values]);
+  });
 
   function send(call, controls = []) {
     if (waiting) flush();
@@ -23,7 +37,7 @@ function start(model, view) {
     for (const control of controls) typedAt.set(control, sent);
     // As ASCII, so that no character is cut in two.
     const escaped = (letter) => `\\u${letter.charCodeAt().toString(16).padStart(4, "0")}`;
-    const text = JSON.stringify([sent, ...call]).replace(/[\u0080-\uffff]/g, escaped);
+    const text = JSON.stringify([sent, handled, ...call]).replace(/[\u0080-\uffff]/g, escaped);
     for (let at = 0; at < text.length; at += PIECE) {
       model.send_msg({ piece: text.slice(at, at + PIECE), last: at + PIECE >= text.length });
     }
@@ -49,7 +63,7 @@ function start(model, view) {
   function forward(event) {
     const { type, target } = event;
     if (target.closest("[data-slot]")) return;
-    if (type === "focusin") focused = target;
+    if (type === "focusout" && target.dataset.onChange && typedAt.get(target) === Infinity) typedAt.delete(target);
     if (type === "input") typedAt.set(target, Infinity);
     if (type === "keydown") return press(event);
     const source = target.closest(`[data-on-${type}]`);
@@ -89,7 +103,8 @@ function start(model, view) {
     handled = reply.handled;
     const held = (control) => {
       const at = typedAt.get(control);
-      if (reply.failed && at > before && control.matches(TEXT_BOX)) typedAt.set(control, Infinity);
+      const mendable = control.matches(TEXT_BOX) && (control.form || control.matches(":focus"));
+      if (reply.failed && at > before && mendable) typedAt.set(control, Infinity);
       return typedAt.get(control) > handled;
     };
     const fresh = holder.cloneNode();
@@ -97,10 +112,14 @@ function start(model, view) {
     fresh.toggleAttribute("data-busy", handled < sent);
     const hadFocus = holder.matches(":focus-within");
     morph(holder, fresh, held);
-    placeFigures();
-    const wanted = reply.focus && holder.querySelector(`#${CSS.escape(reply.focus)}`);
-    if (wanted) wanted.focus(), wanted.select?.();
-    else if (hadFocus && !holder.matches(":focus-within")) holder.querySelector(".page").focus({ preventScroll: true });
+    fillSlots(reply.views);
+    for (const mark of holder.querySelectorAll("[data-reveal]")) reveal(mark);
+    if (reply.step !== step) scrollTo(0, 0);
+    step = reply.step;
+    if (hadFocus && !holder.matches(":focus-within")) holder.querySelector(".page").focus({ preventScroll: true });
+    const wanted = reply.focus ? holder.querySelector(`#${CSS.escape(reply.focus)}`) : null;
+    wanted?.focus();
+    wanted?.select?.();
     document.documentElement.style.colorScheme = getComputedStyle(holder.firstElementChild).colorScheme;
     if (handled === sent && location.hash !== `#${reply.step}`) {
       history[location.hash ? "pushState" : "replaceState"](null, "", `#${reply.step}`);
@@ -110,11 +129,11 @@ function start(model, view) {
     if (waiting && handled === sent) flush();
   }
 
-  function placeFigures() {
-    const slots = holder.querySelectorAll("[data-slot]");
-    if (!slots.length) return;
-    const figures = model.get_child("figures");
-    slots.forEach((slot, at) => slot.firstChild !== figures[at] && slot.replaceChildren(figures[at] ?? ""));
+  /** Scrolls a box, but not the page, to an element that is newly marked in it. */
+  function reveal(mark) {
+    const box = mark.closest(mark.dataset.reveal);
+    if (box.revealed !== mark && !box.matches(":focus-within")) box.scrollTop = mark.offsetTop - box.clientHeight / 4;
+    box.revealed = mark;
   }
 
   function download(name, content) {
@@ -132,15 +151,11 @@ function start(model, view) {
   }
 
   for (const type of EVENTS) holder.addEventListener(type, forward);
-  addEventListener("hashchange", () => send(["frame.go", location.hash.slice(1)]));
-  model.on("msg:custom", receive);
+  addEventListener("hashchange", ({ newURL }) => send(["frame.go", new URL(newURL).hash.slice(1)]));
+  model.on("msg:custom", betweenClicks(holder, receive));
   view.model.document.on_event("connection_lost", () => holder.querySelector("#lost")?.showModal());
   holder.addEventListener("close", ({ target }) => target.id === "lost" && location.reload(), true);
-  view.model.document.is_idle ? arrive() : view.model.document.idle.connect(arrive);
-
-  return (el) => {
-    el.append(holder);
-    placeFigures();
-    focused?.focus({ preventScroll: true });
-  };
+  if (view.model.document.is_idle) arrive();
+  else view.model.document.idle.connect(arrive);
+  return holder;
 }

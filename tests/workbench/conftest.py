@@ -13,7 +13,7 @@ class Visitor:
     def __init__(self, kept=None):
         self._replies = SimpleQueue()
         self._sent, self._lines = 0, [""]
-        self.session = Session(lambda reply, placed: self._replies.put(reply))
+        self.session = Session(self._replies.put)
         self.bench = self.session.bench
         self.downloads, self.kept = {}, {}
         self.send("frame.arrive", kept or {}, "", False)
@@ -24,7 +24,7 @@ class Visitor:
     def send(self, target, *arguments, wait=True):
         """Send an event, and take the replies until it is handled and its jobs have ended."""
         self._sent += 1
-        self.session.receive(json.dumps([self._sent, target, *arguments]))
+        self.session.receive(json.dumps([self._sent, self._sent - 1, target, *arguments]))
         while self.receive()["handled"] < self._sent or (wait and "<progress" in self.html):
             pass
         while wait and any(job.running for job in list(self.bench.jobs.values())):

@@ -1,0 +1,138 @@
+import json
+import re
+from html import unescape
+
+import pytest
+
+from mpt_core import limits
+from mpt_explorer.workbench.analysis import Analysis
+from mpt_explorer.workbench.steps import STEPS
+
+MARKUP = "<img src=x onerror=alert(1)>"
+
+
+@pytest.fixture
+def working(visitor):
+    visitor.send("model.example", "who_said_what")
+    return visitor
+
+
+def test_every_step_shows_something_before_there_is_a_model(visitor):
+    for step in STEPS:
+        visitor.send("frame.go", step)
+        assert f'id="step-{step}"' in visitor.html
+        assert "card" in visitor.html
+
+
+def test_save_and_open_carry_the_whole_analysis(working, new_visitor):
+    working.send("fit.vary", "b", "test")
+    working.send("frame.save")
+    other = new_visitor()
+    other.upload("frame.open", "mine.json", working.downloads["who_said_what.mpt.json"])
+    assert other.bench.analysis == working.bench.analysis != Analysis()
+
+
+def test_a_reload_brings_back_the_work_and_the_fit(working, new_visitor):
+    reloaded = new_visitor(working.kept)
+    assert reloaded.bench.analysis == working.bench.analysis
+    assert reloaded.bench.fitted.result.g2 == working.bench.fitted.result.g2
+
+
+def test_the_data_travel_to_the_browser_once(working):
+    working.kept.clear()
+    working.send("fit.test", "a = 0.5")
+    assert set(working.kept) == {"setup", "fitted"}
+
+
+def test_kept_work_that_cannot_be_read_is_handed_over(working, new_visitor):
+    reloaded = new_visitor(working.kept | {"version": 99})
+    assert "format version 99" in reloaded.problem
+    assert json.loads(reloaded.downloads["rescued.mpt.json"])["data"] == working.kept["data"]
+
+
+def test_visitors_share_nothing(working, new_visitor):
+    other = new_visitor()
+    assert (other.bench.analysis, other.bench.fitted) == (Analysis(), None)
+    assert other.bench.analysis.memory is not working.bench.analysis.memory
+
+
+@pytest.mark.parametrize(
+    "event",
+    [("frame.new",), ("model.choose", "2htm"), ("model.example", "1htm"), ("data.type_instead",)],
+)
+def test_one_click_that_replaces_work_can_be_undone(working, event):
+    before = working.bench.analysis
+    working.send(*event)
+    after = working.bench.analysis
+    assert after != before
+    assert "Take it back" in working.html
+    working.send("frame.undo")
+    assert working.bench.analysis == before
+    working.send("frame.redo")
+    assert working.bench.analysis == after
+
+
+@pytest.mark.parametrize("target", ["frame.open", "model.upload", "data.upload", "fit.upload"])
+@pytest.mark.parametrize(
+    "content", [b"", b"\x89PNG\0\0", b"PK\x03\x04 cut short", b"Dear reader,\nhello"], ids=range(4)
+)
+def test_a_bad_upload_leaves_the_work_and_says_why(visitor, target, content):
+    visitor.send("model.choose", "2htm")
+    visitor.send("data.example")
+    visitor.send("frame.go", "data")
+    before = visitor.bench.analysis
+    visitor.upload(target, "wrong.file", content)
+    assert visitor.bench.analysis == before
+    assert re.search(r'class="(bad|toast problem)">(<p>)?wrong.file', visitor.html)
+
+
+def test_the_server_holds_the_limit_too(visitor):
+    visitor.upload("model.upload", "huge.eqn", b"#" * (limits.UPLOAD_BYTES + 1))
+    assert "limit of 10 MB" in visitor.problem
+
+
+def test_a_name_is_never_a_path(visitor, tmp_path):
+    (file := tmp_path / "model.eqn").write_text("old hit D\nold miss 1-D", "utf-8")
+    for event in ("editor.type", "model.choose", "model.example"):
+        visitor.send(event, str(file.with_suffix("") if "model" in event else file))
+        assert "1-D" not in visitor.bench.analysis.equations
+        assert visitor.problem or 'class="bad"' in visitor.html
+
+
+def test_markup_in_names_stays_text_on_every_step(visitor):
+    equations = f"#! title: {MARKUP}\n#! tree t: {MARKUP}\nt <b>x a\nt y 1-a\n# </textarea>{MARKUP}"
+    visitor.upload("model.upload", MARKUP, equations)
+    visitor.upload("data.upload", MARKUP, f"group,<b>x,y\n{MARKUP},3,4\n=1+1,5,6")
+    visitor.send("fit.vary", "a", "test")
+    visitor.send("fit.fit")
+    assert visitor.bench.fit_is_current
+    for step in STEPS:
+        visitor.send("frame.go", step)
+        assert MARKUP in unescape(visitor.html)
+        assert "<img" not in visitor.html
+        assert "<b>x" not in visitor.html
+    visitor.send("data.download")
+    assert b"\n'=1+1," in visitor.downloads["counts.csv"]
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        ("nowhere.go",),
+        ("frame.render",),
+        ("frame.go",),
+        ("fit.rows", "some"),
+        ("data.cell", 9, "x", "1"),
+    ],
+)
+def test_an_event_that_no_page_sends_is_refused(visitor, event):
+    visitor.send(*event)
+    assert visitor.problem
+    assert visitor.bench.analysis == Analysis()
+
+
+def test_a_fault_stays_until_the_visitor_could_see_it(working):
+    working.send("fit.option", "level", "95")
+    working.session.receive(json.dumps([4, 2, "frame.go", "data"]))
+    working.receive()
+    assert "between 0 and 1" in working.html

@@ -1,0 +1,59 @@
+import pytest
+
+from mpt_core import catalog, parse_model
+from mpt_core.formats.convert import FORMS
+
+
+@pytest.mark.parametrize("name", catalog.names())
+def test_an_example_is_fitted_by_one_click_and_names_its_source(visitor, name):
+    visitor.send("model.example", name)
+    assert visitor.bench.fit_is_current
+    assert visitor.bench.fitted.result.identified
+    assert catalog.example(name).note[:15] in visitor.html
+
+
+def test_the_verdict_follows_the_typing_and_points_at_an_error(visitor):
+    visitor.send("editor.type", "old hit D\nold miss (1-D)*\n")
+    assert "Line 2" in visitor.html
+    assert 'class="faulty"' in visitor.html
+    visitor.send("editor.type", "old hit D\nold hit (1-D)*g\nold miss (1-D)*(1-g)")
+    assert "not identified" in visitor.html
+    visitor.send("editor.type", "old hit D\nold miss 1-D")
+    assert "Valid and identified" in visitor.html
+    visitor.send("frame.undo")
+    assert visitor.bench.analysis.equations == ""
+
+
+def test_a_suggested_restriction_identifies_the_model(visitor):
+    visitor.send("model.choose", "2htm")
+    assert "Add Dn = Do" in visitor.html
+    assert "--restrict" not in visitor.html
+    visitor.send("fit.restrict", "Dn = Do")
+    assert "Valid and identified" in visitor.html
+
+
+def test_the_model_downloads_in_every_form_with_its_restrictions(visitor):
+    visitor.send("model.example", "2htm")
+    for form in FORMS:
+        visitor.send("model.download", form)
+    assert len(visitor.downloads) == len(FORMS)
+    assert parse_model(visitor.downloads["2htm.eqn"]) == visitor.bench.analysis.model
+
+
+def test_another_model_keeps_own_data_but_no_restriction(visitor):
+    visitor.send("model.example", "2htm")
+    visitor.send("data.paste", {"text": "hit miss fa cr\n7 3 2 8"})
+    visitor.send("model.choose", "1htm")
+    assert visitor.bench.analysis.restrictions == ()
+    assert visitor.bench.analysis.counts.values.sum() == 20
+
+
+def test_the_explorer_keeps_its_sliders_and_is_not_sent_again(visitor):
+    visitor.send("model.choose", "2htm")
+    visitor.send("frame.go", "explore")
+    shown = visitor.session.frame.placed
+    visitor.send("explore.rest", {"Do": 0.25, "theme": "light"})
+    assert visitor.session.frame.placed == shown
+    visitor.send("frame.go", "data")
+    visitor.send("frame.go", "explore")
+    assert '"Do": 0.25' in visitor.session.frame.placed[0].values

@@ -1,0 +1,115 @@
+import pytest
+
+import mpt_core as mpt
+from mpt_explorer.workbench.fit_call import fit_call
+
+PEOPLE = "id,group,sex,hit,miss,fa,cr\n" + "".join(
+    f"p{n},{'ab'[n % 2]},{'fm'[n < 6]},{30 + n},{20 - n},{5 + n % 4},{45 - n % 4}\n"
+    for n in range(12)
+)
+
+
+@pytest.fixture
+def doubled(visitor):
+    visitor.send("model.example", "who_said_what")
+    return visitor
+
+
+def fitted(visitor):
+    visitor.send("fit.fit")
+    assert visitor.bench.fit_is_current, visitor.problem
+    return visitor.bench.fitted.result
+
+
+@pytest.mark.parametrize(
+    ("events", "function", "keywords"),
+    [
+        ([], "fit", {"across": "group"}),
+        ([("fit.vary", "g", "same")], "fit", {"across": "group", "share": ["g"]}),
+        ([("fit.role", "group", "by")], "fit_each", {"by": ["group"]}),
+        ([("fit.role", "sex", "across")], "fit_each", {"across": "sex", "by": ["group"]}),
+        ([("fit.role", "group", "merge")], "fit", {"merge": ["group"]}),
+        ([("fit.rows", "pooled")], "fit", {"across": "group", "pool": True}),
+        ([("fit.rows", "each")], "fit_each", {}),
+        (
+            [("fit.option", "bootstrap", "50"), ("fit.option", "intervals", "none")],
+            "fit",
+            {"across": "group", "bootstrap": 50, "intervals": None},
+        ),
+    ],
+)
+def test_each_choice_becomes_its_keyword(visitor, events, function, keywords):
+    visitor.send("model.choose", "1htm")
+    visitor.upload("data.upload", "people.csv", PEOPLE)
+    for event in events:
+        visitor.send(*event)
+    call = fit_call(visitor.bench.analysis)
+    assert (call.function, call.keywords) == (function, keywords)
+    assert "G²" in str(call.run())
+
+
+def test_clicked_parameters_are_set_equal(doubled):
+    for key in ("c_A", "c_B", "<", "0.5"):
+        doubled.send("fit.press", key)
+    assert doubled.page("fit").draft == "c_A = c_B < 0.5"
+
+
+def test_a_restriction_left_in_the_box_is_not_passed_over(doubled):
+    doubled.send("fit.draft", "a = 0.5")
+    doubled.send("fit.fit")
+    assert "not added yet" in doubled.problem
+
+
+@pytest.mark.parametrize("kind", ["restriction", "test"])
+@pytest.mark.parametrize("text", ["", "bb = 0.5", "b[lots] = 0.5", "a = 2", "a ="])
+def test_a_faulty_restriction_or_test_is_refused_at_once(visitor, kind, text):
+    visitor.send("model.choose", "who_said_what")
+    visitor.send("data.example")
+    before = visitor.bench.analysis
+    visitor.send("fit.add", {"text": text, "as": kind})
+    assert visitor.problem
+    assert (visitor.bench.analysis, visitor.page("fit").draft) == (before, text)
+
+
+def test_testing_sharing_and_restricting_a_parameter_agree(doubled):
+    doubled.send("fit.vary", "b", "test")
+    general = fitted(doubled)
+    doubled.send("fit.vary", "b", "same")
+    shared = fitted(doubled)
+    doubled.send("fit.vary", "b", "free")
+    doubled.send("fit.restrict", "b[few] = b[many]")
+    assert fitted(doubled).g2 == pytest.approx(shared.g2)
+    assert general.tests[0].delta_g2 == pytest.approx(shared.g2 - general.g2)
+
+
+def test_a_test_that_names_no_condition_holds_in_each(doubled):
+    doubled.send("fit.test", "d_A = d_B")
+    joint = fitted(doubled).tests[0]
+    example = mpt.catalog.example("who_said_what")
+    apart = mpt.fit_each(example.model, example.counts, "distractors", tests="d_A = d_B")
+    assert joint.delta_df == 2
+    assert joint.delta_g2 == pytest.approx(sum(fit.tests[0].delta_g2 for fit in apart))
+
+
+def test_tests_of_conditions_go_with_the_conditions_and_that_is_said(doubled):
+    doubled.send("fit.vary", "b", "test")
+    doubled.send("fit.test", "a = 0.5")
+    doubled.send("fit.role", "distractors", "by")
+    assert doubled.bench.analysis.setup.tests == ("a = 0.5",)
+    assert "drop b[few] = b[many]" in doubled.html
+    assert not doubled.bench.fit_is_current
+
+
+def test_data_sets_are_fitted_apart_even_with_one_title(visitor):
+    visitor.send("editor.type", "1 1 a\n1 2 1-a")
+    visitor.upload("data.upload", "sets.mdt", "same\n1 1\n2 3\n===\nsame\n1 3\n2 1\n===\n")
+    assert [fit.estimates["a"].estimate for fit in fitted(visitor)] == pytest.approx([0.25, 0.75])
+    visitor.send("fit.role", "data set", "2")
+    assert fitted(visitor).estimates["a"].estimate == pytest.approx(0.75)
+    visitor.send("fit.role", "data set", "merge")
+    assert fitted(visitor).estimates["a"].estimate == pytest.approx(0.5)
+
+
+def test_a_restriction_file_adds_its_lines(doubled):
+    doubled.upload("fit.upload", "more.restr", "# two more\nc_A = c_B\na = 0.5\n")
+    assert fitted(doubled).df == 6
