@@ -1,0 +1,137 @@
+"""Recovery, selection and power: `python -m benchmarks.planning [peer|times|memory|accuracy]...`.
+
+Times are CPU seconds on one core, start-up excluded. Set OPENBLAS_NUM_THREADS=1.
+"""
+
+import sys
+import time
+import tracemalloc
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+import mpt_core as mpt
+from benchmarks.fitting import Case, row, timed
+from mpt_core.inference.rejections import Rate
+
+PAIRS = mpt.catalog.model("pair_clustering")
+TRUTH = {"c": 0.5, "r": 0.5, "u": 0.4, "a": 0.6}
+VARIANTS = {
+    "arnold2013_2htsm": "b = g",
+    "broeder2009_2htm": "Dn = Do",
+    "kw1998_who_said_what": "d_A = d_B",
+}
+
+
+def _totals(case: Case) -> dict[str, float]:
+    return dict(zip(case.model().categories, case.pooled[0], strict=True))
+
+
+def _recovery(case: Case) -> mpt.Study:
+    """The study whose truth is the pooled fit, with the same trials."""
+    model = case.model()
+    fit = mpt.fit(model, _totals(case), intervals=None, bootstrap=0)
+    trials = dict(zip(model.tree_slices, fit.design.trials(fit.observed)[0], strict=True))
+    return mpt.Study(model, dict(zip(model.free_parameters, fit.x, strict=True)), trials)
+
+
+def _rmse(case: Case) -> float:
+    """The largest RMSE of a recovery, with Wald intervals as MPTinR has them."""
+    return float(mpt.recover(_recovery(case), intervals="wald").rmse.max())
+
+
+def _fia(case: Case, variant: str) -> float:
+    """How much lower the variant's FIA is."""
+    base, restricted = mpt.select(case.model(), _totals(case), variants=variant).candidates
+    return (base.fia or 0) - (restricted.fia or 0)
+
+
+def peer() -> None:
+    """Side by side with MPTinR at its fastest setting, `n.optim=1`."""
+    print("| task | model | MPTinR (s) | ours (s) | ratio | target | ours against MPTinR |")
+    print("|---|---|--:|--:|--:|--:|---|")
+    for name, variant in VARIANTS.items():
+        case = Case(name)
+        seconds, rmse = case.peer("recover", case.pooled, 1, 1)
+        check = f"largest RMSE {_rmse(case):.4f} against {rmse.max():.4f}"
+        row("recovery, 1,000 samples", case, seconds, timed(partial(_rmse, case), 2), 2, check)
+        seconds, fia = Case(name, variant).peer("select", case.pooled, 1, 1)
+        check = f"ΔFIA {_fia(case, variant):.2f} against {fia[0] - fia[1]:.2f}"
+        row(
+            f"selection, {variant}", case, seconds, timed(partial(_fia, case, variant), 2), 2, check
+        )
+
+
+def times() -> None:
+    """Default settings, for work that no R peer does."""
+    tasks = "recovery", "recovery, people differ", "power", "people differ", "an order", "sparse"
+    print("| model | free parameters |", " | ".join(tasks), "|")
+    print("|---" + "|--:" * (len(tasks) + 1) + "|")
+    for name in ("arnold2013_2htsm", "broeder2009_2htm", "kw1998_joint"):
+        model = Case(name).model()
+        first, second, *_ = free = model.free_parameters
+        values = np.random.default_rng(0).uniform(0.3, 0.7, len(free))
+        study = mpt.Study(
+            model, dict(zip(free, values, strict=True)) | {first: 0.4, second: 0.6}, 500
+        )
+        people, equal = replace(study, trials=20, people=30, sd=0.1), f"{first} = {second}"
+        seconds = []
+        for work in (
+            partial(mpt.recover, study),
+            partial(mpt.recover, people),
+            partial(mpt.power, study, equal),
+            partial(mpt.power, people, equal),
+            partial(mpt.power, study, f"{first} > {second}"),
+            partial(mpt.power, replace(study, trials=15), equal),
+        ):
+            start = time.process_time()
+            work()
+            seconds.append(f"{time.process_time() - start:.1f}")
+        print(f"| `{name}` | {len(free)} |", " | ".join(seconds), "|", flush=True)
+
+
+def memory() -> None:
+    """The most that is allocated at once while pair clustering is recovered."""
+    print("| samples | peak (MB) |\n|--:|--:|")
+    study = mpt.Study(PAIRS, TRUTH, 500)
+    mpt.recover(study, samples=10)
+    for samples in (1000, 30_000, 1_000_000):
+        tracemalloc.start()
+        mpt.recover(study, samples=samples, intervals="wald")
+        print(f"| {samples:,} | {tracemalloc.get_traced_memory()[1] / 1e6:.1f} |", flush=True)
+        tracemalloc.stop()
+
+
+def accuracy() -> None:
+    """The size advised for power .8, tried on fresh data through `fit_each` with its defaults."""
+    one_threshold = mpt.catalog.model("1htm")
+    few = {"pair": 20, "single": 10}
+    cases = {
+        "formula": (mpt.Study(PAIRS, TRUTH, 200), "u = a"),
+        "order": (mpt.Study(PAIRS, TRUTH, 200), "u > a"),
+        "null on a bound": (mpt.Study(one_threshold, {"Do": 0.2, "g": 0.5}, 100), "Do = 0"),
+        "people differ": (mpt.Study(PAIRS, TRUTH, few, 16, sd=0.1), "u = a"),
+        "sparse": (mpt.Study(PAIRS, TRUTH | {"u": 0.3, "a": 0.8}, few), "u = a"),
+    }
+    print("| case | trials advised | rejected by `fit_each` |\n|---|--:|--:|")
+    for name, (study, test) in cases.items():
+        needed = mpt.power(study, test).needed
+        assert needed is not None
+        size = {"trials": needed.trials} if needed.trials else {"people": needed.people}
+        counts = mpt.simulate(replace(study, **size), sets=1000, seed=1).counts
+        fits = mpt.fit_each(study.model, counts, "data_set", tests=test, intervals=None)
+        rate = Rate(sum((fit.tests[0].p or 1) <= 0.05 for fit in fits), len(fits))
+        print(f"| {name} | {needed.total:,} | {rate.value:.3f} ± {rate.error:.3f} |", flush=True)
+
+
+def main() -> None:
+    """Print the tables that are named, or all of them."""
+    for table in (peer, times, memory, accuracy):
+        if table.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            print(f"\n{table.__doc__}\n")
+            table()
+
+
+if __name__ == "__main__":
+    main()
