@@ -2,11 +2,13 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 
+from mpt_core.expr import to_text
 from mpt_core.formats.directives import is_directive
 from mpt_core.formats.eqn import directive_rows, equation_rows, looks_like_eqn
 from mpt_core.formats.source import lines
-from mpt_core.model import Model
+from mpt_core.model import Branch, Model
 
 
 def redraft(text: str, model: Model) -> str:
@@ -46,6 +48,22 @@ def redraft(text: str, model: Model) -> str:
     if looks_like_eqn(lines(written, "equations")):
         return written
     return f"{sum(map(len, trees))}\n{written}"
+
+
+def lines_of(text: str, tree: str, branches: Iterable[Branch]) -> frozenset[int]:
+    """The numbers of an EQN text's lines that hold these branches, or else their categories."""
+    exact: dict[str, set[int]] = defaultdict(set)
+    of_category: dict[str, set[int]] = defaultdict(set)
+    for number, line in enumerate(lines(text, "equations"), start=1):
+        if len(columns := line.code.split()) > 2 and columns[0] == tree:
+            exact[_key(line.code)].add(number)
+            of_category[columns[1]].add(number)
+    return frozenset(
+        number
+        for branch in branches
+        for number in exact[_key(tree + branch.category + to_text(branch.probability))]
+        or of_category[branch.category]
+    )
 
 
 def _key(row: str) -> str:

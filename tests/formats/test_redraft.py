@@ -1,5 +1,5 @@
 import mpt_core as mpt
-from mpt_core.formats.redraft import redraft
+from mpt_core.formats.redraft import lines_of, redraft
 from mpt_core.model.editing import naming
 from mpt_core.model.editing.subtree import Spot
 
@@ -23,3 +23,9 @@ def test_comments_that_only_name_trees_and_categories_become_columns():
     assert redraft(text, mpt.parse_model(text)) == (
         "# From my thesis\n\nold hit  D\nold miss 1-D\n\n#! columns: in order\n"
     )
+
+
+def test_a_branch_is_found_on_its_own_line_or_on_those_of_its_category():
+    text = "# a comment\nt x a\nt x (1 - a) * b * c\nt y (1-a)*(b*(1-c) + (1-b))\n"
+    branches = mpt.parse_model(text).trees[0].branches
+    assert [set(lines_of(text, "t", [branch])) for branch in branches] == [{2}, {3}, {4}, {4}]

@@ -3,6 +3,7 @@ import re
 import pytest
 
 import mpt_core as mpt
+from mpt_explorer.workbench.records import Data
 
 NOT_A_TREE = "t a u*u\nt b 2*u*(1-u)\nt c (1-u)*(1-u)\ns d u\ns e 1-u\n"
 
@@ -73,6 +74,16 @@ def test_renaming_a_parameter_everywhere_follows_into_restrictions(visitor, draw
     assert analysis.written.parameters == ("Do", "b", "Dn")
     assert analysis.restrictions == ("b = 0.5",)
     assert "b" in analysis.written.notes.meanings
+
+
+def test_a_renamed_category_keeps_its_counts(visitor, draw):
+    draw("model.choose", "2htm")
+    visitor.bench.change("add data", data=Data(text="cr,fa,miss,hit\n1,2,3,4"))
+    draw("name", "category", "node-0-1-1", "forgot")
+    draw("name", "category", "node-0-0", "yes")
+    counts = draw("rename_everywhere").counts
+    found = dict(zip(counts.categories, counts.values[0], strict=True))
+    assert found == {"yes": 4, "forgot": 3, "cr": 1, "fa": 2}
 
 
 def test_a_restriction_that_goes_with_its_parameter_is_named(visitor, draw):

@@ -6,12 +6,15 @@ from typing import Any
 from mpt_core import Model, MptError
 from mpt_core.expr.scan import NAME
 from mpt_core.formats.redraft import redraft
+from mpt_core.model.editing.shape import EMPTY
 from mpt_core.model.rewrite import renamed
-from mpt_explorer.workbench.analysis import Analysis
+from mpt_explorer.workbench.analysis import Analysis, outcome
+from mpt_explorer.workbench.records import Matching
 
 
-def changes_for(analysis: Analysis, before: Model, after: Model) -> dict[str, Any]:
-    """The fields that differ once the model is edited. A renamed parameter is followed."""
+def changes_for(analysis: Analysis, after: Model) -> dict[str, Any]:
+    """The fields that differ once the model is edited. What was renamed is followed."""
+    before = analysis.written if analysis.equations.strip() else EMPTY
     equations = redraft(analysis.equations, after)
     # Reading them now refuses an edit that passes a limit, and spares the next reading.
     if after.trees and analysis.but(equations=equations).written.trees != after.trees:
@@ -28,6 +31,7 @@ def changes_for(analysis: Analysis, before: Model, after: Model) -> dict[str, An
     setup = analysis.setup
     return {
         "equations": equations,
+        "matching": _matching(analysis, before, after),
         "restrictions": followed(analysis.restrictions),
         "setup": setup.but(tests=followed(setup.tests), share=followed(setup.share)),
     }
@@ -41,3 +45,17 @@ def _renaming(before: Model, after: Model) -> dict[str, str]:
     new_names = {(old - new).pop(): (new - old).pop()}
     same = renamed(before, new_names).equations == after.equations
     return new_names if same else {}
+
+
+def _matching(analysis: Analysis, before: Model, after: Model) -> Matching:
+    """A renamed category keeps its column of the data, and a deleted one lets go of it."""
+    gone = set(before.categories) - set(after.categories)
+    columns = {name: c for name, c in analysis.matching.columns.items() if name not in gone}
+    is_renaming = gone and [*before.equations.values()] == [*after.equations.values()]
+    found = outcome(lambda: analysis.columns)[0] if is_renaming else None
+    if found and found.layout == "wide" and not found.by_position:
+        sources = found.sources(before)
+        for old, new in zip(before.categories, after.categories, strict=True):
+            if old in gone and (column := sources[old]):
+                columns[new] = column
+    return analysis.matching.but(columns=columns)

@@ -52,7 +52,6 @@ class Offer:
 
     old: str
     new: str
-    before: Model
     edit: Callable[[], Model]
 
 
@@ -94,9 +93,9 @@ def offer_after(field: Field, text: str, before: Model, after: Model) -> Offer |
     if field.kind == "share":
         old, new = (parameter_of(m, shape.share_at(m, spot)) for m in (before, after))
         if old and old in after.parameters and new == text.strip() and new not in before.parameters:
-            return Offer(old, new, before, lambda: naming.rename_parameter(before, old, new))
+            return Offer(old, new, lambda: naming.rename_parameter(before, old, new))
     elif field.kind == "category":
         was, now = (shape.part_at(m, spot).category for m in (before, after))
         if was in shape.labels(after) and now not in shape.labels(before):
-            return Offer(was, now, before, lambda: naming.rename_category(before, was, text))
+            return Offer(was, now, lambda: naming.rename_category(before, was, text))
     return None

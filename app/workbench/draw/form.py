@@ -1,10 +1,11 @@
 """What the form beside the drawing shows of the selected node."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from mpt_core.expr import to_text
+from mpt_core.model import Branch
 from mpt_core.model.editing.shape import is_placeholder
 from mpt_core.model.editing.subtree import Subtree
 from mpt_explorer.workbench.draw.fields import Fault, Field, text_of
@@ -64,6 +65,16 @@ class Form:
         model = self.picture.model
         name = model.category_names[self.picture.tree.name, self.part.category]
         return f"P({self.part.category}) = {to_text(model.equations[name])}"
+
+    @property
+    def branches(self) -> Iterable[Branch]:
+        """Those that run through the selected node."""
+        path = self.address[1:]
+        if not path:
+            return self.picture.tree.branches
+        return self.part.branches(
+            tuple(self._root.at(path[:i]).shares[way] for i, way in enumerate(path))
+        )
 
     @property
     def offered(self) -> dict[str, dict[str, str]]:

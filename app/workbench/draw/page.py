@@ -6,6 +6,7 @@ from markupsafe import Markup
 
 from mpt_core import Model, MptError, limits
 from mpt_core.checks import known, listed
+from mpt_core.formats.redraft import lines_of, redraft
 from mpt_core.model.editing import shape
 from mpt_core.model.editing.subtree import Spot, Subtree
 from mpt_explorer.pages.any_model import one_at_a_time
@@ -37,6 +38,7 @@ class DrawPage(Page):
         self._selected: Address = (0,)
         self._faults: dict[Field, Fault] = {}
         self._offer: Offer | None = None
+        self._offered_between = bench.analysis, bench.analysis  # before and after one renaming
         self._clip: shape.Clip | None = None
         self._equations = ""  # the last that were valid, and their pictures
         self._pictures: list[Picture] = []
@@ -52,12 +54,17 @@ class DrawPage(Page):
         shown = self._pictures
         if shown and one_at_a_time(shown[0].model):
             shown = [self._picture]
+        form, lit = None, frozenset[int]()
+        if shown:
+            form = Form(self._picture, self._selected, self._faults)
+            lit = lines_of(self.bench.analysis.equations, self._spot.tree, form.branches)
         return self.fill(
             "draw/page.html",
             pictures=self._pictures,
             shown=shown,
             is_stale=is_stale,
-            form=Form(self._picture, self._selected, self._faults) if shown else None,
+            form=form,
+            lit=lit,
             offer=self._offer,
             can_paste=self._clip is not None,
             unidentified=set(check.unidentified if check else ()),
@@ -68,10 +75,15 @@ class DrawPage(Page):
     def on_start(self) -> None:
         """Begin a new model, with a first tree."""
         analysis = self.bench.analysis
-        fields = changes_for(analysis.but(equations=""), shape.EMPTY, shape.add_tree(shape.EMPTY))
-        fields |= {"restrictions": (), "setup": analysis.setup.but(tests=(), share=())}
-        replaces = bool(analysis.equations.strip())
-        self.bench.change("start a new model", announce=replaces, model_name="drawing", **fields)
+        self.bench.change(
+            "start a new model",
+            announce=bool(analysis.equations.strip()),
+            model_name="drawing",
+            equations=redraft("", shape.add_tree(shape.EMPTY)),
+            restrictions=(),
+            matching=analysis.matching.but(columns={}, covariates={}),
+            setup=analysis.setup.but(tests=(), share=()),
+        )
         self.bench.go("draw")
         self._select((0,), Field("tree", (0,)))
 
@@ -123,7 +135,7 @@ class DrawPage(Page):
     def on_name(self, kind: Kind, node: str, text: str) -> None:
         """Take what was typed in a box. If it will not do, it stays there with the reason."""
         field, before = Field(kind, address_of(node)), self._model()
-        faults = self._faults
+        analysis, faults = self.bench.analysis, self._faults
         try:
             after = typed_into(field, text, before, faults)
             self._commit(f"name a {'step' if kind == 'share' else kind}", after)
@@ -132,12 +144,14 @@ class DrawPage(Page):
             return
         self._faults = {f: fault for f, fault in faults.items() if not field.is_set_with(f)}
         self._offer = offer_after(field, text, before, after)
+        self._offered_between = analysis, self.bench.analysis
 
     def on_rename_everywhere(self) -> None:
         """Take up the offer."""
         self._model()
         if offer := self._offer:
-            self._commit(f"rename {offer.old} everywhere", offer.edit(), before=offer.before)
+            fields = changes_for(self._offered_between[0], offer.edit())
+            self.bench.change(f"rename {offer.old} everywhere", **fields)
             self._select(self._selected)
 
     def on_split(
@@ -180,8 +194,10 @@ class DrawPage(Page):
         """The model of the equations, which the pictures and the selection then follow."""
         analysis = self.bench.analysis
         model = analysis.written if analysis.equations.strip() else shape.EMPTY
+        if analysis is not self._offered_between[1]:
+            self._offer = None
         if analysis.equations != self._equations:
-            self._equations, self._faults, self._offer = analysis.equations, {}, None
+            self._equations, self._faults = analysis.equations, {}
             self._pictures = [Picture(model, index) for index in range(len(model.trees))]
         if self._pictures:
             self._selected = (min(self._selected[0], len(self._pictures) - 1), *self._selected[1:])
@@ -210,14 +226,11 @@ class DrawPage(Page):
         is_empty = not self._model().trees
         self.bench.focus(field.id if field else "start" if is_empty else node_id(self._selected))
 
-    def _commit(
-        self, what: str, model: Model, *, announce: bool = False, before: Model | None = None
-    ) -> None:
+    def _commit(self, what: str, model: Model, *, announce: bool = False) -> None:
         current = self._model()
         if model == current:
             return
-        fields = changes_for(self.bench.analysis, before or current, model)
-        self.bench.change(what, announce=announce, **fields)
+        self.bench.change(what, announce=announce, **changes_for(self.bench.analysis, model))
         self._model()
         if len(model.restrictions) < len(current.restrictions):
             dropped = listed(str(r) for r in current.restrictions if r not in model.restrictions)
