@@ -18,6 +18,12 @@ def indexed(name: str, condition: object) -> str:
     return f"{name}[{index or '_'}]"
 
 
+def without_condition(name: str) -> tuple[str, str]:
+    """The parts that `indexed` joins: "b" and "few" for `b[few]`, or else the name and ""."""
+    found = re.fullmatch(r"(.+)\[([^][]+)\]", name)
+    return (found[1], found[2]) if found else (name, "")
+
+
 def replicate(model: Model, conditions: Iterable[object], shared: Collection[str] = ()) -> Model:
     """The model once per condition, in that order, with its restrictions in each.
 

@@ -66,7 +66,7 @@ class FittedTree:
             chances = [float(evaluate(diagram.flow.paths[at], {})) for at in diagram.leaves]
         return Table.of(
             f"Paths of the tree {diagram.flow.title}",
-            ("path", "text", map(diagram.story, diagram.leaves)),
-            ("factors", "text", map(diagram.equation, diagram.leaves)),
+            ("path", "text", [diagram.stories[at] for at in diagram.leaves]),
+            ("factors", "text", [diagram.equations[at] for at in diagram.leaves]),
             ("probability", "probability", chances),
         )

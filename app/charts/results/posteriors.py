@@ -1,6 +1,7 @@
 """The figures of a Bayesian fit."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -56,7 +57,7 @@ def _posteriors(
     ]
     rows.intervals(Pen(f"mean and {100 * level:g}% interval", None, 8, "circle"), numbers, -0.25)
     rows.remarks(["" if name in known else "only the prior identifies it" for name in group])
-    means = [f"{p.estimate:.2f} for {name}" for name, p in known.items()]
+    means = [f"{p.estimate:z.2f} for {name}" for name, p in known.items()]
     summary = f"The posterior means are {listed(means)}." if means else "There is no estimate."
     return Chart(title, summary + rows.cut, table, rows)
 
@@ -85,7 +86,7 @@ def shrinkage(fit: BayesFit) -> Iterator[Chart]:
     )
     if len(fit.people) > _PEOPLE:
         summary += f" The figure has {_PEOPLE} of the {len(fit.people):,} people, evenly spaced."
-    yield Chart("Shrinkage", summary + rows.cut, fit.table("Persons"), rows)
+    yield Chart("Shrinkage", summary + rows.cut, replace(fit.table("Persons"), most=200), rows)
 
 
 def counts(fit: BayesFit) -> Chart:
@@ -97,7 +98,7 @@ def counts(fit: BayesFit) -> Chart:
     rows.ranges(pen, found.lower, found.upper)
     rows.points(Pen("observed", None, 7, "circle"), found.observed)
     outside = int(((found.observed < found.lower) | (found.observed > found.upper)).sum())
-    summary = f"{outside:,} of the {len(found.cells):,} counts lie outside the model's interval."
+    summary = f"Counts outside the model's interval: {outside:,} of {len(found.cells):,}."
     return Chart(f"{title}, observed and predicted", summary + rows.cut, fit.table(title), rows)
 
 
@@ -121,6 +122,13 @@ def _discrepancy(name: str, subject: str, test: Discrepancy) -> Chart:
         f"more than the real data do, gives {p_phrase(test.p)}."
     )
     title = f"{name}: misfit of the {subject}"
-    columns = {"observed": test.observed.tolist(), "simulated": test.replicated.tolist()}
-    table = Table.of(title, *((key, "precise", cells) for key, cells in columns.items()), most=10)
+    both = np.array([test.observed, test.replicated])
+    lower, upper = np.quantile(both, [0.025, 0.975], axis=1).tolist()
+    table = Table.of(
+        title,
+        ("data", "text", ["observed", "simulated"]),
+        ("mean", "probability", both.mean(axis=1).tolist()),
+        ("2.5%", "probability", lower),
+        ("97.5%", "probability", upper),
+    )
     return Chart(title, summary, table, sheet)

@@ -99,5 +99,5 @@ class Rows(Sheet):
 
 def side_by_side(count: int) -> tuple[int, Floats]:
     """The pitch of rows that hold this many series, and each series' shift within its row."""
-    pitch = 16 + 11 * count
-    return pitch, (np.arange(count)[::-1] - (count - 1) / 2) * 11 / pitch
+    pitch = 13 + 13 * count
+    return pitch, (np.arange(count)[::-1] - (count - 1) / 2) * 13 / pitch

@@ -10,13 +10,14 @@ from typing import Any, Literal
 from pydantic import Field
 
 from mpt_core import Model, MptError, Study, replicate
+from mpt_core.model.replicate import without_condition
 from mpt_explorer.workbench.records import Record
 from mpt_explorer.workbench.results.runner import number, whole
 
 Question = Literal["power", "recover", "plan_span"]
 """Each is the name of the function that answers it."""
 
-_TRIALS = "50"
+_TRIALS = "500"  # with few, each simulated study would need a bootstrap of its own
 
 
 class PlanChoices(Record):
@@ -83,7 +84,7 @@ class Plan:
         return {tree: self.choices.trials.get(tree, _TRIALS) for tree in self.model.tree_slices}
 
     def _value(self, name: str) -> str:
-        stem = name if name in self.usual else name.rpartition("[")[0]
+        stem = name if name in self.usual else without_condition(name)[0]
         typed = self.choices.values
         return typed.get(name, typed.get(stem, f"{self.usual.get(stem, 0.5):.6g}"))
 
@@ -109,7 +110,9 @@ class Plan:
     def example_test(self) -> str:
         """A restriction that could be tested."""
         free = self.fitted.free_parameters
-        copies = [name for name in free if name.split("[")[0] == free[0].split("[")[0]]
+        copies = [
+            name for name in free if without_condition(name)[0] == without_condition(free[0])[0]
+        ]
         return " = ".join(copies[:2]) if copies[1:] else f"{free[-1] if free else 'a'} = 0.5"
 
     def _study(self) -> Study:

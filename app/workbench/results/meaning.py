@@ -97,4 +97,4 @@ def of_bayes(fit: BayesFit) -> str:
     checks = [check for check in (fit.checks.t1, fit.checks.t2) if check]
     if any(check.p < ALPHA for check in checks):
         return "The run has converged, but the model misses these data: read it with care."
-    return "The run has converged, and its checks find nothing in the data that the model misses."
+    return "The run has converged, and its checks find no clear misfit."

@@ -16,6 +16,7 @@ def test_power_is_that_of_the_values_on_the_page(load, reproduced, download):
     choose(visitor, test="g = .5", samples="0")
     visitor.send("plan.enter", "values", "g", "0,3")
     visitor.send("plan.enter", "trials", "new", "200")
+    visitor.send("plan.enter", "trials", "old", "50")
     visitor.send("plan.run")
     model = mpt.catalog.model("2htm").restrict("Dn = Do")
     study = mpt.Study(model, {"Do": 0.6, "g": 0.3}, {"old": 50, "new": 200})
