@@ -7,14 +7,14 @@ from contextlib import suppress
 from functools import cached_property, wraps
 from typing import Any, Self, TypeVar
 
-from pydantic import JsonValue, ValidationError
+from pydantic import Field, JsonValue, ValidationError
 
 from mpt_core import Counts, Model, MptError, parse_model, read_counts, replicate
 from mpt_core.data.columns import Columns
 from mpt_core.data.counts import cell_text, factorize
 from mpt_core.data.match import ROLES, match_columns
 from mpt_core.data.table import Table
-from mpt_core.formats.data_files import _chosen_sheet, parse_table
+from mpt_core.formats.data_files import chosen_sheet, parse_table
 from mpt_core.formats.xlsx import read_xlsx
 from mpt_core.progress import Progress
 from mpt_explorer.workbench import grid
@@ -65,7 +65,7 @@ class Analysis(Record):
     data: Data | None = None
     matching: Matching = Matching()
     setup: Setup = Setup()
-    pages: dict[str, dict[str, JsonValue]] = {}
+    pages: dict[str, dict[str, JsonValue]] = Field(default_factory=dict)
     """Each page's own saved fields."""
 
     @cached_property
@@ -130,7 +130,7 @@ class Analysis(Record):
             raise MptError("There are no data yet. Add some under Data.")
         if data.grid:
             return grid.as_table(data.grid, model)
-        found = _chosen_sheet(self.sheets, model, self.sheet) if data.workbook else None
+        found = chosen_sheet(self.sheets, model, self.sheet) if data.workbook else None
         return parse_table(data.text, model, data.name) if found is None else found
 
     def _still_meant(self, given: Mapping[str, T]) -> dict[str, T]:
@@ -193,6 +193,11 @@ class Analysis(Record):
         }
         undecided = [name for name in roles if roles[name] == "by" and name not in chosen]
         few = [name for name in undecided if sizes[name] <= _FEW_CONDITIONS]
+        if self.setup.rows == "each":  # a person's own fit can compare only what they did
+            ids = [counts.person] if counts.person else []
+            few = [
+                n for n in few if ids and counts.groups(*ids, n).max() > counts.groups(*ids).max()
+            ]
         if few and "across" not in roles.values() and not counts.separate:
             roles[few[0]] = "across"
         return roles

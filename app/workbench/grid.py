@@ -1,5 +1,6 @@
 """Counts that are typed into a grid."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
@@ -45,7 +46,7 @@ def with_text(grid: Grid, model: Model, row: int, name: str, text: str) -> list[
     names, rows = list(cells(GridRow(), model)), list(grid)
     if name not in names or not 0 <= row < len(rows):
         raise MptError("This cell is no longer in the grid.")
-    parts = text.split() or [""]
+    parts = [text.strip()] if re.fullmatch(r"\s*([0-9]{1,3} [0-9]{3})?\s*", text) else text.split()
     first = row * len(names) + names.index(name)
     if first + len(parts) > len(rows) * len(names):
         raise MptError(f"These {len(parts)} numbers are more than the grid has room for from here.")

@@ -9,7 +9,9 @@ from markupsafe import Markup
 
 from mpt_core import MptError
 from mpt_core.checks import known
-from mpt_core.formats.restrictions import parse_restrictions
+from mpt_core.errors import Place
+from mpt_core.formats.restrictions import restrictions_in
+from mpt_core.formats.source import lines
 from mpt_core.inference.options import Options
 from mpt_core.model.replicate import indexed
 from mpt_explorer.workbench.analysis import Analysis, outcome
@@ -79,8 +81,7 @@ class SetupPage(Page):
         self.draft = f"{draft}{' =' if needs_sign else ''} {key}".lstrip()
 
     def on_add(self, fields: dict[str, str]) -> None:
-        """Take the draft as a restriction or as a test."""
-        self.draft = fields["text"]
+        """Take the draft as a restriction or as a test. The form's own text may lag behind it."""
         if not (text := " ".join(self.draft.split())):
             raise MptError("Write a restriction first, such as a = b, or click two parameters.")
         (self.on_test if fields.get("as") == "test" else self.on_restrict)(text)
@@ -92,11 +93,14 @@ class SetupPage(Page):
 
     def on_upload(self, file: Upload) -> None:
         """Add the restrictions in a file."""
-        before = self.bench.analysis.joint
-        after = parse_restrictions(file.within(), before, file.name)
-        if not (added := after.restrictions[len(before.restrictions) :]):
-            raise MptError(f"{file.name} adds no restriction.")
-        self._restrict(f"add the restrictions of {file.name}", list(map(str, added)))
+        found = lines(file.within(), file.name)
+        added = [str(each) for line in found for each in restrictions_in(line.code, line.place)]
+        if not added:
+            raise MptError(f"{file.name} holds no restriction.")
+        try:
+            self._restrict(f"add the restrictions of {file.name}", added)
+        except MptError as error:
+            raise MptError(error.message, Place(file.name)) from None
 
     def _restrict(self, what: str, texts: list[str]) -> None:
         restrictions = tuple(dict.fromkeys([*self.bench.analysis.restrictions, *texts]))

@@ -62,7 +62,7 @@ def parse_table(
 ) -> Table:
     """The table in an uploaded file or pasted text, for `read_counts`. Errors call it `name`."""
     if isinstance(content, bytes) and is_xlsx(content):
-        table = _chosen_sheet(read_xlsx(content, name), model, sheet)
+        table = chosen_sheet(read_xlsx(content, name), model, sheet)
     elif looks_like_mdt(text := as_text(content, name), name):
         table = read_mdt(text, name, {*model.categories})
     else:
@@ -72,7 +72,7 @@ def parse_table(
     return table
 
 
-def _chosen_sheet(tables: list[Table], model: Model, sheet: str | None) -> Table | None:
+def chosen_sheet(tables: list[Table], model: Model, sheet: str | None) -> Table | None:
     """The sheet asked for, or else the only one that holds the model's categories."""
     if sheet is not None:
         by_name = {table.sheet: table for table in tables}

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from mpt_core import catalog, parse_model
@@ -56,4 +58,4 @@ def test_the_explorer_keeps_its_sliders_and_is_not_sent_again(visitor):
     assert visitor.session.frame.placed == shown
     visitor.send("frame.go", "data")
     visitor.send("frame.go", "explore")
-    assert '"Do": 0.25' in visitor.session.frame.placed[0].values
+    assert json.loads(visitor.session.frame.placed[0].values)["Do"] == 0.25

@@ -66,7 +66,8 @@ def test_a_faulty_restriction_or_test_is_refused_at_once(visitor, kind, text):
     visitor.send("model.choose", "who_said_what")
     visitor.send("data.example")
     before = visitor.bench.analysis
-    visitor.send("fit.add", {"text": text, "as": kind})
+    visitor.send("fit.draft", text)
+    visitor.send("fit.add", {"as": kind})
     assert visitor.problem
     assert (visitor.bench.analysis, visitor.page("fit").draft) == (before, text)
 

@@ -1,0 +1,157 @@
+"""Whole jobs in the workbench, and what only a browser can show of its frame."""
+
+import re
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from mpt_core import limits
+
+
+@pytest.fixture
+def page(visit, server):
+    return visit(server + "?page=workbench")
+
+
+def click(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def go(page, step):
+    page.get_by_role("navigation", name="Steps").get_by_text(step, exact=True).click()
+    page.wait_for_selector(f"#step-{step.lower()}")
+
+
+def type_from(page, label, *texts):
+    expect(page.get_by_label(label, exact=True)).to_be_focused()
+    for at, text in enumerate(texts, start=1):
+        page.keyboard.type(text)
+        page.keyboard.press("Tab" if at < len(texts) else "Enter")
+
+
+def add(page, kind, text):
+    page.get_by_label("Restriction or test").fill(text)
+    click(page, kind)
+    expect(page.get_by_label("Restriction or test")).to_have_value("")
+
+
+def result(page):
+    return page.get_by_role("region", name="Result", exact=True)
+
+
+def estimate(page, parameter):
+    name = page.get_by_role("cell", name=parameter, exact=True)
+    return page.get_by_role("table", name="Estimates").get_by_role("row").filter(has=name)
+
+
+def downloaded(page, button):
+    with page.expect_download() as download:
+        click(page, button)
+    return Path(download.value.path())
+
+
+def test_draw_the_two_high_threshold_model_type_counts_and_fit(page, violations):
+    assert violations(page) == []
+    click(page, "Draw a new model")
+    type_from(page, "Tree name", "old", "D", "hit")
+    page.locator("#split-node-0-1").click()
+    type_from(page, "Probability of way 1", "g", "hit", "miss")
+    click(page, "Add a tree")
+    type_from(page, "Tree name", "new", "D", "cr")
+    page.locator("#split-node-1-1").click()
+    type_from(page, "Probability of way 1", "g", "fa", "cr")
+    expect(page.locator("#verdict")).to_contain_text("Valid and identified")
+
+    go(page, "Data")
+    page.get_by_label("hit", exact=True).focus()
+    type_from(page, "hit", "75", "25", "80", "20")
+    expect(page.get_by_text("200 responses in 1 row")).to_be_visible()
+    assert violations(page) == []
+    page.get_by_role("link", name="Next: fit").click()
+    click(page, "Fit the model")
+    # In closed form, D = .75 - .20 and g = .20 / (1 - D).
+    expect(estimate(page, "D")).to_contain_text("0.5500")
+    expect(estimate(page, "g")).to_contain_text("0.4444")
+
+
+def test_upload_multitrees_files_and_get_its_published_test(page, reference):
+    page.get_by_label("Upload a model").set_input_files(reference / "files/EA2GR.EQN")
+    page.get_by_role("link", name="Next: add data").click()
+    page.get_by_label("Upload data").set_input_files(reference / "files/EA2GR.MDT")
+    expect(page.get_by_text("in 2 data sets")).to_be_visible()
+    page.get_by_role("link", name="Next: fit").click()
+    page.get_by_role("combobox", name="Data sets").select_option("1")
+    add(page, "Restrict", "a1 = u1")
+    for name in ("a2", "u2", "Restrict", "r1", "r2", "Test", "Fit the model"):
+        click(page, name)
+    # multiTree prints G²(2) = 0.15539, c1 = .44813 (SE .06124) and ΔG²(1) = 3.76626, p = .05230.
+    expect(result(page)).to_contain_text("G²(2) = 0.16")
+    expect(result(page)).to_contain_text("ΔG²(1) = 3.77, p = .052")
+    expect(estimate(page, "c1")).to_contain_text(re.compile(r"0\.4481\s*0\.0612"))
+
+
+def test_double_who_said_what_test_b_and_download_the_report(page, violations):
+    click(page, "Use Who said what?")
+    click(page, "Add D_A = D_B = D_N")
+    go(page, "Data")
+    click(page, "Add a condition")
+    type_from(page, "Condition, row 1", "few", "4", *["77", "120", "38", "29", "105", "83", "40", "36", "496", "19", "13"])
+    page.get_by_label("Condition, row 2").fill("many")
+    page.get_by_label("A_correct, row 2").fill("70\t80\t42\t48\t83\t67\t38\t52\t1405\t15\t20")
+    page.get_by_role("link", name="Next: fit").click()
+    page.get_by_label("Test whether b differs").check()
+    click(page, "Fit the model")
+    expect(result(page)).to_contain_text("ΔG²(1) = 25.25, p < .001")
+    expect(page.get_by_role("button", name="Download SVG: Estimates")).to_be_visible()
+    click(page, "Dark")
+    expect(page.locator(".still[data-dark='1']")).to_be_visible()
+    assert violations(page) == []
+    report = downloaded(page, "Download report").read_text("utf-8")
+    assert "b[few] = b[many]" in report
+    assert "ΔG²(1) = 25.25" in report
+
+
+def test_each_tab_keeps_its_own_work_through_a_reload(page):
+    page.get_by_label("Equations").press_sequentially("old hit D\nold miss 1-D")
+    expect(page.locator("#verdict")).to_contain_text("Valid and identified")
+    other = page.context.new_page()
+    other.goto(page.url)
+    expect(other.get_by_label("Equations")).to_have_value("old hit D\nold miss 1-D")
+    click(other, "Fit an example of Pair clustering")
+    expect(result(other)).to_be_visible()
+    page.reload()
+    expect(page.get_by_label("Equations")).to_have_value("old hit D\nold miss 1-D")
+    other.reload()
+    expect(result(other)).to_contain_text("Pair clustering")
+
+
+def test_an_upload_at_the_limit_is_kept_and_one_above_it_is_refused(page):
+    click(page, "Use One-high-threshold recognition")
+    go(page, "Data")
+    rows = "".join(f'{n},"{"é" * 980}",1,2,3,4\n' for n in range(5000))
+    content = f"id,notes,hit,miss,fa,cr\n{rows}".encode()
+    assert 0.98 < len(content) / limits.UPLOAD_BYTES < 1
+    for name, buffer, words in [
+        ("over.csv", content + b" " * 300_000, "the limit is 10 MB"),
+        ("under.csv", content, "from 5,000 people"),
+    ]:
+        file = {"name": name, "mimeType": "text/csv", "buffer": buffer}
+        page.get_by_label("Upload data").set_input_files(file)
+        expect(page.get_by_text(words)).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("from 5,000 people")).to_be_visible()
+
+
+def test_a_dropped_connection_is_shown_and_loses_nothing(page, violations):
+    click(page, "Use Pair clustering")
+    go(page, "Explore")
+    page.get_by_role("spinbutton", name=re.compile(r"^c\b")).fill("0.25")
+    own_page = page.get_by_role("link", name="Open on its own page")
+    expect(own_page).to_have_attribute("href", re.compile(r"c=0\.25"))
+    assert violations(page) == []
+    page.evaluate("() => { WebSocket.prototype.send = function () { this.close(); }; }")
+    click(page, "Dark")
+    click(page, "Reconnect")
+    expect(page.get_by_text("Your work is back")).to_be_attached()
+    expect(page.get_by_role("spinbutton", name=re.compile(r"^c\b"))).to_have_value("0.25")
