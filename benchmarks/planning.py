@@ -20,7 +20,7 @@ TRUTH = {"c": 0.5, "r": 0.5, "u": 0.4, "a": 0.6}
 VARIANTS = {
     "arnold2013_2htsm": "b = g",
     "broeder2009_2htm": "Dn = Do",
-    "kw1998_who_said_what": "d_A = d_B",
+    "kw1998_who_said_what": "",  # MPTinR returns no FIA for it
 }
 
 
@@ -56,6 +56,8 @@ def peer() -> None:
         seconds, rmse = case.peer("recover", case.pooled, 1, 1)
         check = f"largest RMSE {_rmse(case):.4f} against {rmse.max():.4f}"
         row("recovery, 1,000 samples", case, seconds, timed(partial(_rmse, case), 2), 2, check)
+        if not variant:
+            continue
         seconds, fia = Case(name, variant).peer("select", case.pooled, 1, 1)
         check = f"ΔFIA {_fia(case, variant):.2f} against {fia[0] - fia[1]:.2f}"
         row(
