@@ -1,6 +1,7 @@
 """An explorer as one HTML page that needs no server and no network."""
 
 from functools import cache
+from typing import Any
 
 import panel as pn
 from bokeh.document import Document
@@ -10,6 +11,7 @@ from panel.io.server import html_page_for_render_items
 
 from mpt_explorer.explorers import Explorer
 from mpt_explorer.live.shell import SHELL
+from mpt_explorer.live.view import LiveView
 
 _BESIDE_THE_APP = {"qr_route": "qr", "workbench": "./?page=workbench"}
 
@@ -25,6 +27,17 @@ def libraries() -> tuple[str, str]:
         resources = Resources(mode="inline", components=needed, log_level="warn")
         scripts, styles = bundle_resources([], resources)
     return scripts, styles
+
+
+def document_of(view: LiveView) -> Any:
+    """A view as a Bokeh document of its own, which costs the server nothing once it is sent."""
+    document = Document()
+    root = view.get_root(document)
+    document.add_root(root)
+    documents, _ = standalone_docs_json_and_render_items([root], suppress_callback_warning=True)
+    document.clear()
+    pn.state._views.pop(root.ref["id"])  # or Panel would keep the view for as long as it runs
+    return {"doc": documents.popitem()[1], "root_id": root.ref["id"]}
 
 
 def standalone_page(explorer: Explorer, *, served: bool = False) -> str:

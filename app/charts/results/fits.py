@@ -41,9 +41,11 @@ def estimates(fit: Fit) -> Chart:
     for name, own in fit.estimates.items():
         stem, condition = without_condition(name)
         series[condition][stem] = own
-    if not 2 <= len(series.keys() - {""}) <= FEW_FITS:
-        series = {"": dict(fit.estimates)}
-    rows = _estimate_rows(series, fit)
+    if 2 <= len(series.keys() - {""}) <= FEW_FITS:
+        stems = dict.fromkeys(without_condition(name)[0] for name in fit.estimates)
+        rows = _estimate_rows(list(stems), series, fit)
+    else:
+        rows = _estimate_rows(fit.model.parameters, {"": fit.estimates}, fit)
     each = fit.estimates.items()
     values = {name: e.estimate for name, e in each if e.estimate is not None}
     said = listed(f"{name} is {value:.2f}" for name, value in values.items())
@@ -64,7 +66,9 @@ def estimates_of_each(fits: Fits) -> Chart:
     names = fits[0].model.parameters
     if len(fits) <= FEW_FITS:
         titles = fits.labels if len(set(fits.labels)) == len(fits) else map(_numbered, fits)
-        rows = _estimate_rows(dict(zip(titles, (f.estimates for f in fits), strict=True)), fits[0])
+        rows = _estimate_rows(
+            names, dict(zip(titles, (f.estimates for f in fits), strict=True)), fits[0]
+        )
         summary = f"The estimates of each parameter for {listed(fits.labels)}."
         tables = [fit.table() for fit in fits]
         cells = [(f.label, *row) for f, own in zip(fits, tables, strict=True) for row in own.rows]
@@ -104,9 +108,10 @@ def _numbered(fit: Fit) -> str:
     return f"{fit.index + 1}: {fit.label}"
 
 
-def _estimate_rows(series: Mapping[str, Mapping[str, Estimate]], fit: Fit) -> Rows:
+def _estimate_rows(
+    names: Sequence[str], series: Mapping[str, Mapping[str, Estimate]], fit: Fit
+) -> Rows:
     """Named series side by side. One without a name holds what they all share."""
-    names = list(dict.fromkeys(name for each in series.values() for name in each))
     named = [label for label in series if label]
     pitch, shifts = side_by_side(max(len(named), 1))
     level = f" with {100 * fit.analysis.options.level:g}% interval" * bool(fit.analysis.intervals)

@@ -49,6 +49,7 @@ def _curve(found: Power) -> Sheet:
     x = axis_around(label if study.people > 1 else "trials in all", *sizes)
     sheet = Sheet(x, probability_axis("power"), 300)
     sheet.rule(Pen(f"aim, {found.goal.target:g}", None, 1, "dashed", 0.7), y=found.goal.target)
+    sheet.rule(Pen("planned", ORANGE, 1.5), x=study.total / unit)
     if line:
         pen = Pen("smoothed" if found.reason else "by formula", BLUE, 2.5)
         sheet.line(pen, line.trials / unit, line.power)
@@ -56,7 +57,6 @@ def _curve(found: Power) -> Sheet:
         reach = np.clip([points.power - 2 * points.error, points.power + 2 * points.error], 0, 1)
         sheet.segments(Pen("", None, 1.2), (points.trials / unit,) * 2, tuple(reach))
         sheet.dots(Pen("simulated", None, 6, "circle"), points.trials / unit, points.power)
-    sheet.rule(Pen("planned", ORANGE, 1.5), x=study.total / unit)
     if found.needed:
         needed = found.needed.people if study.people > 1 else found.needed.total
         sheet.dots(Pen(f"needed, {needed:,}", BLUE, 13, "diamond"), needed, found.goal.target)

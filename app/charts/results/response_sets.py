@@ -10,6 +10,7 @@ from mpt_core.checks import Floats
 from mpt_core.inference.m3_fit import M3Fit
 from mpt_core.inference.results import Fit
 from mpt_core.inference.span_plan import SpanPlan
+from mpt_core.model.replicate import without_condition
 from mpt_core.report import Column, Table
 from mpt_explorer.charts.results.rows import series_pen
 from mpt_explorer.charts.results.sheet import Axis, Chart, Pen, Sheet, probability_axis
@@ -18,12 +19,18 @@ Values = Mapping[str, float | None]
 _MODELS = {"tree": (span.PREDICTION, "solid"), "M3": (m3.PREDICTION, "dotted")}
 
 
-def fitted(fit: Fit, rival: M3Fit) -> Chart:
-    """The observed shares of correct responses, beside what both fitted models predict."""
-    trials = fit.observed.sum(axis=1)
+def fitted(fit: Fit, tree: int, rival: M3Fit) -> Chart:
+    """The observed shares of correct responses in one condition, beside both models' fits."""
+    name = fit.model.trees[tree].name
+    condition, counts = without_condition(name)[1], fit.observed[:, fit.model.tree_slices[name]]
+    trials = counts.sum(axis=1)
     others, lures = (fit.covariates[name][trials > 0] for name in ("n_other", "n_npl"))
-    shares = fit.observed[trials > 0, fit.model.categories.index("corr")] / trials[trials > 0]
-    values = {name: each.estimate for name, each in {**fit.estimates, **rival.estimates}.items()}
+    shares = counts[trials > 0, span.TREE.categories.index("corr")] / trials[trials > 0]
+    values = {
+        without_condition(name)[0]: each.estimate
+        for name, each in {**fit.estimates, **rival.estimates}.items()
+        if without_condition(name)[1] in ("", condition)
+    }
     sheet = _curves(values, others, lures)
     for at, other in enumerate(np.unique(others)):
         own, pen = others == other, series_pen(at, f"observed, n_other = {other:g}")
@@ -31,11 +38,13 @@ def fitted(fit: Fit, rival: M3Fit) -> Chart:
     table = _table(values, others, lures, ("observed", "probability", shares.tolist()))
     summary = (
         "Points are the observed shares of correct responses, and lines what each fitted model "
-        "predicts as lures are added. The tree levels off above 0, and M3 keeps falling."
+        "predicts as lures are added."
     )
     if lacking := [name for name in _MODELS if np.isnan(_correct(name, values, 1, 1))]:
         summary += f" There is no line for {' or '.join(lacking)}, for want of estimates."
-    return Chart("The tree and M3 across response sets", summary, table, sheet)
+    where = f": {condition}" if condition else ""
+    table = replace(table, title=table.title + where)
+    return Chart(f"The tree and M3 across response sets{where}", summary, table, sheet)
 
 
 def planned(plan: SpanPlan) -> Chart:

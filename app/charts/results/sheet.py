@@ -13,14 +13,12 @@ from mpt_core.report import Table
 from mpt_explorer.charts.style import PALETTE, Look
 from mpt_explorer.charts.tree_layout import FONT_SIZE, text_width
 
-NARROWEST = 560
-"""Pixels. A figure is laid out for this width, and grows with its place."""
-
 BLUE, ORANGE = PALETTE[2], PALETTE[5]
 SERIES_COLOURS = [PALETTE[index] for index in (2, 1, 0, 3, 4, 5, 6)]
 SERIES_MARKERS = ["circle", "square", "triangle", "diamond", "inverted_triangle", "plus", "hex"]
 
 _TOP, _RIGHT, _BOTTOM, _KEY_LINE = 6, 18, 48, 19
+_LAID_OUT_FOR = 560  # pixels; a figure grows with its place
 _DASHES = {"solid": [], "dotted": [2, 4], "dashed": [7, 4]}
 
 
@@ -117,6 +115,11 @@ class Sheet:
         """Of the whole figure, in pixels."""
         return _TOP + self._key()[1] + self.inner_height + _BOTTOM
 
+    @property
+    def narrowest(self) -> int:
+        """The least width at which nothing overlaps. Only a key needs the full one."""
+        return _LAID_OUT_FOR if self._key()[0] else self.left + 260
+
     def plot(self, look: Look) -> models.Plot:
         """The Bokeh figure."""
         x, y, (key, key_height) = self.x, self.y, self._key()
@@ -149,7 +152,7 @@ class Sheet:
 
     def _key(self) -> tuple[list[Layer], int]:
         """The key's own marks and its height. It lies in the figure, so that a download has it."""
-        x, y, room = self.x, self.y, NARROWEST - self.left - _RIGHT
+        x, y, room = self.x, self.y, _LAID_OUT_FOR - self.left - _RIGHT
         across, up = (x.high - x.low) / room, (y.high - y.low) / self.inner_height
         entries = {layer.pen.label: layer for layer in self.layers if layer.pen.label}
         places, used, line = [], 0.0, 0

@@ -20,7 +20,7 @@ from mpt_explorer.workbench.explore_page import ExplorePage, Sliders
 from mpt_explorer.workbench.plan.choices import Plan, PlanChoices
 from mpt_explorer.workbench.results import meaning
 from mpt_explorer.workbench.results.explorer_link import known_values
-from mpt_explorer.workbench.results.fit_sections import Focus, is_span
+from mpt_explorer.workbench.results.fit_sections import Focus
 from mpt_explorer.workbench.results.presentation import (
     Presentation,
     Section,
@@ -28,6 +28,7 @@ from mpt_explorer.workbench.results.presentation import (
     illustrated,
     opening,
 )
+from mpt_explorer.workbench.results.rival import is_span
 from mpt_explorer.workbench.results.runner import Runner
 from mpt_explorer.workbench.results.script import plan_script
 

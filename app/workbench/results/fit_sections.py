@@ -5,15 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mpt_core import Model, span
 from mpt_core.inference.m3_fit import M3Fits
 from mpt_core.inference.results import Fit, Fits
 from mpt_core.inference.wording import one_fit, setting, verdicts
 from mpt_core.report import Block, Caution, Heading, Table, Text
 from mpt_explorer.charts.results import fits as charts
-from mpt_explorer.charts.results import response_sets
 from mpt_explorer.charts.results.fitted_tree import FittedTree
 from mpt_explorer.workbench.results.presentation import Part, Section, glossary, sentences
+from mpt_explorer.workbench.results.rival import m3_parts
 
 ESTIMATES, TREE, COUNTS, BOOTSTRAP = (
     "Estimates",
@@ -42,13 +41,6 @@ class Focus:
         return int(fit.observed.sum(axis=1).argmax()) if self.row is None else self.row
 
 
-def is_span(model: Model) -> bool:
-    """Whether the model is the span tree as it stands, which M3 can be set against."""
-    return (
-        model.trees == span.TREE.trees and model.rates == span.TREE.rates and not model.restrictions
-    )
-
-
 def findings(result: Fit | Fits) -> list[Block]:
     """The report's sentences on the outcome. Those on the data and the methods go to Details."""
     background = list(setting.blocks(result.analysis))
@@ -65,8 +57,8 @@ def _split(fits: Fits) -> tuple[list[Block], list[Block]]:
     return blocks[:end], blocks[end:]
 
 
-def sections(result: Fit | Fits, focus: Focus, m3: M3Fits | None) -> list[Section]:
-    """A section for each thing that this result has to show."""
+def sections(result: Fit | Fits, focus: Focus, spans: bool, m3: M3Fits | None) -> list[Section]:
+    """A section for each thing that this result has to show. `spans` offers M3, fitted or not."""
     fit = focus.of(result)
     whose = [Text(f"This is the fit of {fit.label}.")] if isinstance(result, Fits) else []
     offered = [
@@ -75,7 +67,7 @@ def sections(result: Fit | Fits, focus: Focus, m3: M3Fits | None) -> list[Sectio
         (COUNTS, np.isfinite(fit.g2), lambda: [*whose, charts.counts(fit)]),
         (TESTS, bool(fit.tests), lambda: _tests(result)),
         (BOOTSTRAP, bool(fit.bootstrap), lambda: [*whose, *_bootstraps(fit)]),
-        (M3, is_span(fit.model), lambda: [*whose, *_m3(fit, m3)] if m3 else []),
+        (M3, spans, lambda: [*whose, *m3_parts(fit, m3)] if m3 else []),
         (DETAILS, True, lambda: _details(result)),
     ]
     return [Section(title, make) for title, applies, make in offered if applies]
@@ -116,14 +108,6 @@ def _tests(result: Fit | Fits) -> list[Block]:
 def _bootstraps(fit: Fit) -> list[Part]:
     drawn: list[Part] = [*charts.bootstraps(fit)]
     return drawn or [Text("With so many fits, the samples themselves are not kept."), fit.table()]
-
-
-def _m3(fit: Fit, m3: M3Fits) -> Iterator[Part]:
-    rival = m3[fit.index]
-    blocks = [block for block in m3.report().blocks[1:] if block != Text(verdicts.VALIDITY)]
-    yield response_sets.fitted(fit, rival)
-    yield Heading("M3's fit")
-    yield from blocks
 
 
 def _details(result: Fit | Fits) -> list[Block]:

@@ -63,7 +63,7 @@ def of_power(found: Power) -> str:
         return f"There is nothing to find: {found.test} is true of these values."
     enough = "meets" if found.power >= found.goal.target else "falls short of"
     return (
-        f"This study's chance to show that {found.test} is false is {chance}. "
+        f"This study has a chance of {chance} to reject {found.test}. "
         f"That {enough} the aim of {100 * found.goal.target:g}%."
     )
 

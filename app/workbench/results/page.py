@@ -8,7 +8,6 @@ from typing import Literal
 
 from markupsafe import Markup
 
-import mpt_core as mpt
 from mpt_core import MptError
 from mpt_core.checks import in_range
 from mpt_core.inference.m3_fit import M3Fits
@@ -22,7 +21,8 @@ from mpt_explorer.workbench.results import fit_sections, meaning
 from mpt_explorer.workbench.results.display import Display
 from mpt_explorer.workbench.results.explorer_link import explorer_settings
 from mpt_explorer.workbench.results.fit_sections import Focus
-from mpt_explorer.workbench.results.presentation import Presentation, file_stem
+from mpt_explorer.workbench.results.presentation import Presentation, Section, file_stem
+from mpt_explorer.workbench.results.rival import m3_work
 from mpt_explorer.workbench.results.script import fit_script
 
 _LISTED = 200  # more fits or design rows than this are chosen by number
@@ -117,17 +117,17 @@ class ResultsPage(Display):
         shown = super().downloadable()
         assert self._fitted
         focus = replace(self._focus, tree=None)
-        return replace(shown, sections=fit_sections.sections(self._fitted.result, focus, self._m3))
+        return replace(shown, sections=_sections(self._fitted, focus, self._m3))
 
     def _arrange(self) -> None:
         assert self._fitted and self._shown
-        sections = fit_sections.sections(self._fitted.result, self._focus, self._m3)
+        sections = _sections(self._fitted, self._focus, self._m3)
         self._shown = replace(self._shown, sections=[self._shown.sections[0], *sections[1:]])
 
     def _with_m3(self, then: Callable[[], None]) -> None:
         self.presentation()
         fitted = self._fitted
-        if self._m3 or not fitted or not fit_sections.is_span(fitted.result.analysis.batch.model):
+        if self._m3 or not fitted or not (work := m3_work(fitted)):
             return then()
 
         def done(m3: M3Fits) -> None:
@@ -136,11 +136,11 @@ class ResultsPage(Display):
                 self._arrange()
                 then()
 
-        call = fitted.call
-        same = {k: v for k, v in call.keywords.items() if k in ("by", "pool", "merge", "level")}
-        if call.function == "fit_each" and "by" not in same:
-            same |= {"each": True, "pool": False}
-        self.bench.start("m3", "Fitting M3", partial(mpt.fit_m3, call.counts, **same), done)
+        self.bench.start("m3", "Fitting M3", work, done)
+
+
+def _sections(fitted: Fitted, focus: Focus, m3: M3Fits | None) -> list[Section]:
+    return fit_sections.sections(fitted.result, focus, bool(m3_work(fitted)), m3)
 
 
 def _presented(fitted: Fitted, focus: Focus) -> Presentation:
@@ -150,7 +150,7 @@ def _presented(fitted: Fitted, focus: Focus) -> Presentation:
         title=setting.title(result.analysis),
         headline=meaning.of_fit(result) if isinstance(result, Fit) else meaning.of_fits(result),
         findings=fit_sections.findings(result),
-        sections=fit_sections.sections(result, focus, None),
+        sections=_sections(fitted, focus, None),
         result=result,
         models={"The model": result.analysis.batch.model},
         script=partial(fit_script, call.function, call.model, call.counts, call.keywords),

@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from mpt_explorer.charts.results.sheet import NARROWEST, Chart
+from mpt_explorer.charts.results.sheet import Chart
 from mpt_explorer.live.component import style_sheets
 from mpt_explorer.live.markup import render
 from mpt_explorer.live.scene import Scene
@@ -30,7 +30,6 @@ def view_of(figure: Figure, theme: str, *, for_print: bool = False) -> FigureVie
         figure=figure,
         plot=plot,
         look=look,
-        narrowest=0 if for_print else NARROWEST,
         stem=file_stem(figure.title),
     )
     return FigureView(scene)

@@ -6,6 +6,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+import mpt_core as mpt
 from mpt_core import catalog
 from mpt_explorer.links import linked_model
 
@@ -122,6 +123,27 @@ def test_span_data_are_set_against_m3(load, download):
     fit = visitor.bench.fitted.result
     observed, tree = map(float, table[1].split(",")[3:5])
     assert (observed, tree) == pytest.approx((189 / 300, fit.expected[0, 0] / 300))
+
+
+def test_each_condition_of_span_data_has_its_own_figure(load, download):
+    rows = SETS.splitlines()
+    young = [f"young,{row}" for row in rows[1:]]
+    old = ["old,1,1,150,90,60", "old,4,12,80,90,130"]
+    visitor = load(SPAN, "\n".join([f"group,{rows[0]}", *young, *old]))
+    visitor.send("results.tab", "Tree and M3")
+    table = download("results.table", "P(correct) in each response set: old").splitlines()
+    observed, tree, m3 = map(float, table[2].split(",")[3:])
+    alone = {
+        "n_other": [1, 4],
+        "n_npl": [1, 12],
+        "corr": [150, 80],
+        "other": [90, 90],
+        "npl": [60, 130],
+    }
+    rival = {name: e.estimate for name, e in mpt.fit_m3(alone)[0].estimates.items()}
+    assert (len(table), observed) == (3, 80 / 300)
+    assert tree == pytest.approx(mpt.fit(catalog.model("span"), alone).expected[1, 0] / 300)
+    assert m3 == pytest.approx(mpt.m3.predict(**rival, n_other=4, n_npl=12)["corr"])
 
 
 def test_the_figures_follow_the_chosen_fit_tree_and_row(load):

@@ -22,7 +22,7 @@ def test_power_is_that_of_the_values_on_the_page(load, reproduced, download):
     study = mpt.Study(model, {"Do": 0.6, "g": 0.3}, {"old": 50, "new": 200})
     expected = mpt.power(study, "g = .5", samples=0)
     assert reproduced("plan") == expected.to_dict()
-    assert f"is false is {expected.power:.1%}" in visitor.html
+    assert f"a chance of {expected.power:.1%} to reject g = .5" in visitor.html
     assert "Power curve" in visitor.html
     assert "The best split of the trials" in download("plan.report")
 

@@ -1,0 +1,76 @@
+"""What only a browser can show of results: figures that draw and save, and the report."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+from playwright.sync_api import expect
+
+from mpt_core import catalog
+from mpt_explorer.workbench.analysis import Analysis
+from mpt_explorer.workbench.records import Data, Setup
+
+NAMES = ["<img src=x onerror=alert(1)>", "$$x^2$$"]
+DATA = "group,n_other,n_npl,corr,other,npl\n" + "".join(
+    f"{name},{row}\n" for name in NAMES for row in ["1,1,189,82,29", "4,12,128,105,67"]
+)
+ANALYSIS = Analysis(
+    equations=catalog.text("span"),
+    data=Data(text=DATA),
+    setup=Setup(columns={"group": "across"}, bootstrap=20),
+)
+
+
+def press(page, name, role="button"):
+    page.get_by_role(role, name=name, exact=True).press("Enter")
+
+
+def saved(page, name):
+    with page.expect_download() as download:
+        press(page, name)
+    return Path(download.value.path()).read_bytes()
+
+
+def drawn(page, title):
+    figure = page.get_by_role("group", name=f"Figure: {title}").first
+    figure.locator("canvas, svg").first.wait_for()
+
+
+def test_a_result_by_keyboard_with_its_figures_and_report(visit, server, violations, tmp_path):
+    page = visit(server + "?page=workbench#fit")
+    file = {"name": "a.json", "mimeType": "application/json", "buffer": ANALYSIS.to_json().encode()}
+    page.get_by_label("Open", exact=True).set_input_files(file)
+    press(page, "Fit the model")
+    drawn(page, "Estimates")
+    figure = ElementTree.fromstring(saved(page, "Download SVG: Estimates"))
+    assert {*NAMES, "Pi", "Pb"} <= set(figure.itertext())
+    assert saved(page, "Download PNG: Estimates").startswith(b"\x89PNG")
+    assert violations(page) == []
+
+    page.get_by_role("tab", name="Estimates").focus()
+    for title in ["Fitted tree", "Observed against", "Bootstrap", "The tree and M3"]:
+        page.keyboard.press("ArrowRight")
+        drawn(page, title)
+        expect(page.get_by_role("tab", selected=True)).to_be_focused()
+
+    report = tmp_path / "report.html"
+    report.write_bytes(saved(page, "Download report"))
+    paper = visit(report.as_uri(), offline=True)
+    expect(paper.locator("figure svg:has(text)")).to_have_count(paper.locator("figure").count())
+    expect(paper.locator("figure").first).to_contain_text(NAMES[1])
+    assert paper.locator("img").count() == 0
+    assert violations(paper) == []
+
+
+def test_a_plan_follows_its_slider(visit, server, violations):
+    page = visit(server + "?page=workbench")
+    press(page, "Fit an example of The span tree")
+    page.get_by_role("navigation", name="Steps").get_by_text("Plan", exact=True).click()
+    page.get_by_label("Restriction to test").fill("Pb = 0.4")
+    page.get_by_text("More options").press("Enter")
+    page.get_by_label("Simulated studies").fill("0")
+    press(page, "Compute power")
+    drawn(page, "Power curve")
+    page.get_by_role("slider", name="Pb").press("ArrowRight")
+    expect(page.get_by_label("Pb value")).to_have_value("0.51")
+    expect(page.get_by_role("region", name="Result", exact=True)).to_contain_text("out of date")
+    assert violations(page) == []
