@@ -116,7 +116,7 @@ def coverage(study: Study, studies: int) -> Iterator[str]:
 
 def main() -> None:
     """Print the coverage of central intervals."""
-    studies = int(sys.argv[1]) if len(sys.argv) > 1 else 200
+    studies = int(sys.argv[1]) if len(sys.argv) > 1 else 120
     print(f"| design, {studies} simulated studies each | quantity | 50% interval | 95% interval |")
     print("|---|---|---|---|")
     for study in (between, within, ordered):
