@@ -21,6 +21,7 @@ _SHIFTS, _T_QUANTILE = 16, 2.131  # independent estimates, and their 95% interva
 _PILOT_ROUNDS = 2
 _BINS = 1024
 _MOST_SAMPLES, _MOST_WORK = 2**22, 2**32
+_WORST_ERROR = 0.25  # beyond this a few samples carry the sum, and the error itself is unsound
 _EDGE = 1e-13
 
 
@@ -84,7 +85,7 @@ def fia_penalty(
         density.fit(shares, np.concatenate(logs))
 
     shifts, sums = random.random((_SHIFTS, free)), np.full(_SHIFTS, -np.inf)
-    size, more = 0, max(1, min(128, 4096 // free, most // _SHIFTS // 16))
+    size, more = 0, max(1, min(512, 4096 // free, most // _SHIFTS // 16))
     while True:
         for block in blocks(more * _SHIFTS, design.width):
             index, shift = np.divmod(np.arange(block.start, block.stop), _SHIFTS)
@@ -98,6 +99,11 @@ def fia_penalty(
         more = size
         needed = size * _SHIFTS * max(2, (_T_QUANTILE * error / precision) ** 2)
         planned = done - size * _SHIFTS + int(min(needed, most))
+    if error > _WORST_ERROR:
+        raise MptError(
+            f"The FIA of this model of {free} free parameters did not settle in {done:,} samples. "
+            "Compare models of this size by AIC, BIC or a test."
+        )
     progress(done, done)
     return Penalty(float(sums.max()) + math.log(relative.mean() / size), error, free, n, done)
 

@@ -59,6 +59,13 @@ def test_a_model_past_the_limit_is_refused():
         penalty(binomials(301))
 
 
+def test_an_integral_that_does_not_settle_is_refused(monkeypatch):
+    monkeypatch.setattr("mpt_core.inference.fia._MOST_SAMPLES", 32)
+    monkeypatch.setattr("mpt_core.inference.fia._PILOT_ROUNDS", 0)
+    with pytest.raises(mpt.MptError, match="did not settle"):
+        penalty(binomials(30).restrict(" < ".join(f"p{i}" for i in range(30))))
+
+
 def test_an_unidentified_model_is_refused():
     with pytest.raises(mpt.MptError, match="does not identify a and b"):
         penalty(mpt.parse_model("t yes a*b\nt no (1-a) + a*(1-b)"))
