@@ -225,7 +225,10 @@ def select(
         models, data, covariates, variants, None if each else by, options, fitting
     )
     stages = (part(part(progress, 0.3, 1), at, at + 1, len(analyses)) for at in count())
-    penalties = [_penalties(each, seed, next(stages)) for each in analyses.values() if fia]
+    try:
+        penalties = [_penalties(each, seed, next(stages)) for each in analyses.values() if fia]
+    except MptError as error:
+        raise MptError(f"{error.message} To compare by AIC and BIC alone, add --no-fia.") from None
     progress(1, 1)
     return Selection(analyses, np.array(penalties) if fia else None)
 

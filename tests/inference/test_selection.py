@@ -118,3 +118,12 @@ def test_a_person_without_trials_adds_nothing():
 def test_fia_names_no_winner_where_one_model_alone_has_it():
     data = {"hit": 80, "miss": 20, "fa": 30, "cr": 70}
     assert "FIA" not in mpt.select(mpt.catalog.model("2htm"), data, variants="Dn = Do").best
+
+
+def test_a_fia_that_cannot_be_had_points_to_the_other_criteria(monkeypatch):
+    def refuse(*_):
+        raise mpt.MptError("Too imprecise.")
+
+    monkeypatch.setattr("mpt_core.inference.selection.fia_penalties", refuse)
+    with pytest.raises(mpt.MptError, match=r"Too imprecise.*--no-fia"):
+        mpt.select(BINOMIAL, COUNTS, variants="p = 0.5")
