@@ -20,8 +20,10 @@ ANALYSIS = Analysis(
 )
 
 
-def press(page, name, role="button"):
-    page.get_by_role(role, name=name, exact=True).press("Enter")
+def press(page, name):
+    button = page.get_by_role("button", name=name, exact=True)
+    expect(button).to_be_enabled()
+    button.press("Enter")
 
 
 def saved(page, name):

@@ -75,16 +75,16 @@ def estimates_of_each(fits: Fits) -> Chart:
         table = Table("Estimates of each fit", {"fit": "text", **tables[0].columns}, cells)
         return Chart(table.title, summary + rows.cut, table, rows)
     values = fits.analysis.solved.estimates
-    rows, known = Rows(names, probability_axis("estimate"), 40), np.isfinite(values)
+    rows, sizes = Rows(names, probability_axis("estimate"), 40), np.isfinite(values).sum(axis=0)
     if len(fits) <= _DOTS:
         scattered = 0.44 * (np.arange(len(fits)) * 0.618 % 1 - 0.5)[:, None]
         pen = Pen("one fit", BLUE, 6.5, "circle", alpha=0.55)
         rows.dots(pen, values[:, : rows.count], rows.levels + scattered)
     else:
         rows.histograms(Pen("the fits", BLUE, alpha=0.6), list(values.T))
-    means = np.nansum(values, axis=0) / np.where(known.any(axis=0), known.sum(axis=0), np.nan)
+    means = np.nansum(values, axis=0) / np.where(sizes, sizes, np.nan)
     rows.points(Pen("mean", None, 13, "diamond"), means)
-    rows.remarks(["" if some else "no estimate" for some in known.any(axis=0)])
+    rows.remarks(["" if some else "no estimate" for some in sizes])
     said = [f"{name} {m:.2f}" for name, m in zip(names, means, strict=True) if np.isfinite(m)]
     summary = (
         f"The estimates of {len(fits):,} separate fits. Their means are {listed(said)}. "
@@ -193,7 +193,8 @@ def bootstraps(fit: Fit) -> Iterator[Chart]:
         done = verdict.bootstrap
         if done and len(done.statistics) and verdict.method != "none":
             yield _statistic(f"Bootstrap distribution of {subject}", symbol, verdict, done)
-    if (done := fit.bootstrap) and len(done.estimates) and done.limits is not None:
+    done = fit.bootstrap
+    if done and len(done.statistics) and done.estimates is not None and done.limits is not None:
         rows = Rows(fit.model.parameters, probability_axis("estimate"), 44)
         spread = np.where(np.isnan(done.limits[:, 0]), np.nan, done.estimates)
         rows.histograms(Pen("bootstrap samples", BLUE, alpha=0.45), list(spread.T))

@@ -1,7 +1,8 @@
 """The presentation of a maximum-likelihood fit, from its report and its figures."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from mpt_core.report import Block, Caution, Heading, Table, Text
 from mpt_explorer.charts.results import fits as charts
 from mpt_explorer.charts.results.fitted_tree import FittedTree
 from mpt_explorer.workbench.results.presentation import Part, Section, glossary, sentences
-from mpt_explorer.workbench.results.rival import m3_parts
+from mpt_explorer.workbench.results.rival import m3_charts, m3_parts
 
 ESTIMATES, TREE, COUNTS, BOOTSTRAP = (
     "Estimates",
@@ -26,11 +27,13 @@ _MOST_BRANCHES = 200  # in a report, or in one figure
 
 @dataclass(frozen=True)
 class Focus:
-    """Which of several fits, trees and design rows the figures show. No tree means all of them."""
+    """Which of several fits, trees and design rows the figures show."""
 
     fit: int = 0
-    tree: int | None = None
+    tree: int = 0
     row: int | None = None
+    whole: bool = False
+    """Whether to show every tree and, if they are few, every fit, as a report does."""
 
     def of(self, result: Fit | Fits) -> Fit:
         """The fit in focus."""
@@ -60,14 +63,21 @@ def _split(fits: Fits) -> tuple[list[Block], list[Block]]:
 def sections(result: Fit | Fits, focus: Focus, spans: bool, m3: M3Fits | None) -> list[Section]:
     """A section for each thing that this result has to show. `spans` offers M3, fitted or not."""
     fit = focus.of(result)
-    whose = [Text(f"This is the fit of {fit.label}.")] if isinstance(result, Fits) else []
-    offered = [
+    few = isinstance(result, Fits) and focus.whole and len(result) <= charts.FEW_FITS
+    fits = list(result) if isinstance(result, Fits) and few else [fit]
+
+    def of_each(make: Callable[[Fit], Iterable[Part]]) -> Iterator[Part]:
+        for each in fits:
+            yield from [Text(f"This is the fit of {each.label}.")] * isinstance(result, Fits)
+            yield from make(each)
+
+    offered: list[tuple[str, bool, Callable[[], Iterable[Part]]]] = [
         (ESTIMATES, True, lambda: _estimates(result, fit)),
-        (TREE, True, lambda: [*whose, *_trees(fit, focus)]),
-        (COUNTS, np.isfinite(fit.g2), lambda: [*whose, charts.counts(fit)]),
+        (TREE, True, lambda: of_each(partial(_trees, focus, _MOST_BRANCHES // len(fits)))),
+        (COUNTS, True, lambda: of_each(_counts)),
         (TESTS, bool(fit.tests), lambda: _tests(result)),
-        (BOOTSTRAP, bool(fit.bootstrap), lambda: [*whose, *_bootstraps(fit)]),
-        (M3, spans, lambda: [*whose, *m3_parts(fit, m3)] if m3 else []),
+        (BOOTSTRAP, bool(fit.bootstrap), lambda: of_each(_bootstraps)),
+        (M3, spans, lambda: m3_parts(m3, of_each(partial(m3_charts, m3))) if m3 else []),
         (DETAILS, True, lambda: _details(result)),
     ]
     return [Section(title, make) for title, applies, make in offered if applies]
@@ -78,13 +88,20 @@ def _estimates(result: Fit | Fits, fit: Fit) -> Iterator[Part]:
     yield from glossary(fit.model)
 
 
-def _trees(fit: Fit, focus: Focus) -> Iterator[Part]:
+def _trees(focus: Focus, most_branches: int, fit: Fit) -> Iterator[Part]:
     trees, drawn = fit.model.trees, 0
-    for at in range(len(trees)) if focus.tree is None else [focus.tree]:
-        if (drawn := drawn + len(trees[at].branches)) > _MOST_BRANCHES:
-            yield Text(f"Too many branches to draw: this ends before the tree {trees[at].name}.")
+    for at in range(len(trees)) if focus.whole else [focus.tree]:
+        if (drawn := drawn + len(trees[at].branches)) > most_branches:
+            rest = " and those after it" if focus.whole and trees[at + 1 :] else ""
+            yield Text(f"Left out, for the number of branches: the tree {trees[at].name}{rest}.")
             return
         yield FittedTree(fit, at, focus.row_in(fit))
+
+
+def _counts(fit: Fit) -> list[Part]:
+    if np.isinf(fit.g2) or not fit.trials:
+        return [Text("The model was not fitted to these counts, so it expects none.")]
+    return [charts.counts(fit)]
 
 
 def _tests(result: Fit | Fits) -> list[Block]:

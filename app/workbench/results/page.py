@@ -25,7 +25,7 @@ from mpt_explorer.workbench.results.presentation import Presentation, Section, f
 from mpt_explorer.workbench.results.rival import m3_work
 from mpt_explorer.workbench.results.script import fit_script
 
-_LISTED = 200  # more fits or design rows than this are chosen by number
+_LISTED = 200  # fits or design rows in a menu; more fits are chosen by number
 
 
 class ResultsPage(Display):
@@ -37,7 +37,7 @@ class ResultsPage(Display):
         super().__init__(bench)
         self._fitted: Fitted | None = None
         self._shown: Presentation | None = None
-        self._focus = Focus(tree=0)
+        self._focus = Focus()
         self._m3: M3Fits | None = None
 
     @property
@@ -49,8 +49,9 @@ class ResultsPage(Display):
         """The latest fit, with the figures of the fit, tree and design row in focus."""
         if self.bench.fitted is not self._fitted:
             self.bench.cancel("m3")
-            self._fitted, self._focus, self._m3 = self.bench.fitted, Focus(tree=0), None
-            self._shown = self._fitted and _presented(self._fitted, self._focus)
+            self._fitted, self._focus, self._m3 = self.bench.fitted, Focus(), None
+            self._shown = _presented(self._fitted, self._focus) if self._fitted else None
+            self.on_tab(self._tab)
         return self._shown
 
     def render(self) -> Markup:
@@ -60,7 +61,7 @@ class ResultsPage(Display):
         result = self._fitted.result
         fit = self._focus.of(result)
         row = self._focus.row_in(fit)
-        used = fit.observed.any(axis=1).nonzero()[0][:_LISTED].tolist()
+        used = fit.observed.sum(axis=1).nonzero()[0][:_LISTED].tolist()
         free = fit.model.free_parameters
         return self.fill(
             "results/page.html",
@@ -110,13 +111,16 @@ class ResultsPage(Display):
     def on_report(self) -> None:
         """Download the report, with every tree and, for the span tree, M3."""
         self.downloadable()
-        self._with_m3(super().on_report)
+        if (job := self.bench.jobs.get("m3")) and job.error:  # the rest can still be reported
+            super().on_report()
+        else:
+            self._with_m3(super().on_report)
 
     def downloadable(self) -> Presentation:
-        """The result with all its trees."""
+        """The result with all its trees and, if they are few, all its fits."""
         shown = super().downloadable()
         assert self._fitted
-        focus = replace(self._focus, tree=None)
+        focus = replace(self._focus, whole=True)
         return replace(shown, sections=_sections(self._fitted, focus, self._m3))
 
     def _arrange(self) -> None:

@@ -1,6 +1,6 @@
 """M3, set against a fit of the span tree."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 import mpt_core as mpt
@@ -37,12 +37,14 @@ def m3_work(fitted: Fitted) -> Work | None:
     return partial(mpt.fit_m3, call.counts, **same)
 
 
-def m3_parts(fit: Fit, m3: M3Fits) -> Iterator[Part]:
-    """Which model does better, a figure for each condition, and M3's numbers."""
-    _data, *blocks = (b for b in m3.report().blocks if b != Text(verdicts.VALIDITY))
-    last = max(at for at, block in enumerate(blocks) if isinstance(block, Table))
-    yield from blocks[last + 1 :]
+def m3_charts(m3: M3Fits, fit: Fit) -> Iterator[Part]:
+    """A figure for each of the fit's conditions."""
     for tree in range(len(fit.model.trees)):
         yield response_sets.fitted(fit, tree, m3[fit.index + tree])
-    yield Heading("M3's fit")
-    yield from blocks[: last + 1]
+
+
+def m3_parts(m3: M3Fits, figures: Iterable[Part]) -> list[Part]:
+    """Which model does better, then the figures, and then M3's numbers."""
+    _data, *blocks = (b for b in m3.report().blocks if b != Text(verdicts.VALIDITY))
+    end = 1 + max(at for at, block in enumerate(blocks) if isinstance(block, Table))
+    return [*blocks[end:], *figures, Heading("M3's fit"), *blocks[:end]]

@@ -179,6 +179,32 @@ def test_the_report_has_the_sentence_the_figures_the_model_and_the_source(load, 
     ]
 
 
+def test_the_report_of_a_few_groups_has_each_groups_counts(load, download):
+    load("who_said_what", columns={"distractors": "by"})
+    assert download("results.report").count("<caption>Observed and expected counts") == 2
+
+
+@pytest.mark.parametrize(
+    ("model", "data", "setup"),
+    [
+        ("t a 1/4\nt b 3/4", "a,b\n3,9", {}),
+        (RECOGNITION, "hit,miss,cr,fa\n5,0,0,0", {"bootstrap": 5, "tests": ["g = .5"]}),
+        (RECOGNITION, "id,hit,miss,cr,fa\n1,5,0,5,0\n2,0,0,0,0\n3,0,4,2,2", {"rows": "each"}),
+        (RECOGNITION, "hit,miss,cr,fa\n5,2,5,1", {"tests": ["D = 1"], "bootstrap": 5}),
+        (SPAN, "n_other,n_npl,corr,other,npl\n4,5,30,0,0", {}),
+        (SPAN, "n_other,n_npl,corr,other,npl\n0,0,30,0,0", {"intervals": None}),
+    ],
+)
+def test_degenerate_fits_show_and_report(load, download, model, data, setup):
+    visitor = load(model, data, **setup)
+    assert len(tabs(visitor)) >= 4
+    for tab in tabs(visitor):
+        visitor.send("results.tab", tab)
+        assert f'role="tabpanel" aria-label="{tab}"' in visitor.html
+        assert not re.search(r"\b(nan|None)\b", words(visitor))
+    assert not re.search(r"\b(nan|None)\b", download("results.report").partition("</main>")[0])
+
+
 def test_names_stay_text_in_the_page_and_in_every_download(load, download, reproduced):
     visitor = load(RECOGNITION, nasty_groups(), columns={"group": "by"})
     assert "<img" not in visitor.html
