@@ -57,7 +57,7 @@ class Bars:
     @cached_property
     def _names(self) -> dict[str, str]:
         """Each label, broken into lines."""
-        width, labels = 11 if self.most <= 3 else 8, (x for f in self.flows for x in f.labels)
+        width, labels = 10 if self.most <= 3 else 7, (x for f in self.flows for x in f.labels)
         return {label: fill(label, width, break_long_words=False) for label in labels}
 
     def plot(self, look: Look) -> figure:
