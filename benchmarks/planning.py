@@ -13,7 +13,7 @@ import numpy as np
 
 import mpt_core as mpt
 from benchmarks.fitting import Case, row, timed
-from mpt_core.inference.rejections import Rate
+from mpt_core.planning.rejections import Rate
 
 PAIRS = mpt.catalog.model("pair_clustering")
 TRUTH = {"c": 0.5, "r": 0.5, "u": 0.4, "a": 0.6}

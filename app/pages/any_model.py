@@ -4,11 +4,11 @@ import math
 from collections.abc import Mapping
 
 from mpt_core import MptError, limits
+from mpt_core.catalog.by_name import model_code
 from mpt_core.expr import Expr, Name, call, evaluate, names, total
 from mpt_core.expr.functions import any_of, at, equal, join, phrase, vector, where
 from mpt_core.formats.bmm_script import bmm_script
 from mpt_core.formats.convert import write_model
-from mpt_core.formats.python_script import model_code
 from mpt_core.model import Covariate, Model
 from mpt_explorer.charts.flow import Flow
 from mpt_explorer.live.markup import render

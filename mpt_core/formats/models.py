@@ -1,14 +1,11 @@
 """Reads a model in any form, which is recognised from the content."""
 
-import os
 import re
-from pathlib import Path
 
-from mpt_core.checks import known
 from mpt_core.errors import MptError, Place
 from mpt_core.formats.category_text import read_category_text
 from mpt_core.formats.eqn import looks_like_eqn, read_eqn
-from mpt_core.formats.source import FilePath, Line, lines, read_bytes
+from mpt_core.formats.source import Line, lines
 from mpt_core.model import Model
 
 
@@ -21,20 +18,6 @@ def parse_model(content: str | bytes, name: str = "model") -> Model:
         message = "This looks like data, and not a model. The model comes first, then the data."
         raise MptError(message, Place(name))
     return read_eqn(found) if looks_like_eqn(found) else read_category_text(found)
-
-
-def read_model(source: FilePath | Model) -> Model:
-    """The model in a file, or the built-in model of that name."""
-    from mpt_core import catalog  # which reads its files with `parse_model`
-
-    if isinstance(source, Model):
-        return source
-    name = os.fspath(source)
-    if "\n" in name:
-        raise MptError("read_model takes a file's name. For a model's text, use parse_model.")
-    if re.fullmatch(r"[\w -]{1,60}", name) and not Path(name).is_file():
-        return catalog.model(known("file or built-in model", name, catalog.names()))
-    return parse_model(read_bytes(name), Path(name).name)
 
 
 def _looks_like_data(found: list[Line]) -> bool:

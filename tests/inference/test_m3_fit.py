@@ -111,31 +111,6 @@ def test_the_tree_wins_on_its_own_data():
     assert "The tree fits better" in " ".join(str(mpt.fit_m3(mpt.simulate(study).counts)).split())
 
 
-def test_designs_are_ranked_and_reach_their_power():
-    plan = mpt.plan_span(n_other=2, set_size=3, most_lures=5, sets=[(1, 1), (2, 5)], samples=400)
-    needs = [max(each.trials for each in d.outcomes.values()) for d in (*plan.designs, plan.own)]
-    assert needs == sorted(needs)
-    weakest = [min(each.rejected.value for each in d.outcomes.values()) for d in plan.designs]
-    assert weakest == pytest.approx([0.81] * 5, abs=0.06)
-
-    others, lures = np.array([1, 2]), np.array([1, 5])
-    by_tree = np.transpose(
-        [*SPAN.predict({"Pi": 0.5, "Pb": 0.5}, {"n_other": others, "n_npl": lures}).values()]
-    )
-    nearest = optimize.minimize(
-        lambda x: g2(by_tree, chances(*x, others, lures)),
-        [0.1, 0.3],
-        method="Nelder-Mead",
-        tol=1e-9,
-    )
-    assert plan.own.outcomes["tree"].noncentrality == pytest.approx(nearest.fun, rel=1e-4)
-
-
-def test_one_response_set_is_no_design():
-    plan = mpt.plan_span(n_other=1, set_size=2, most_lures=2, sets=[(1, 5)], samples=0)
-    assert plan.own.trials is None and "one response set never can" in " ".join(str(plan).split())
-
-
 def test_conditions_are_not_merged_unasked():
     data = table(np.full((2, 3, 3), 5)) | {"condition": ["old"] * 3 + ["new"] * 3}
     with pytest.raises(mpt.MptError, match="--by condition") as refusal:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from mpt_core.checks import listed
-from mpt_core.inference.power import Power
-from mpt_core.inference.recovery import Recovery
+from mpt_core.planning.power import Power
+from mpt_core.planning.recovery import Recovery
 from mpt_explorer.charts.results.rows import Rows, series_pen, side_by_side
 from mpt_explorer.charts.results.sheet import (
     BLUE,

@@ -9,8 +9,8 @@ from mpt_core import m3, span
 from mpt_core.checks import Floats
 from mpt_core.inference.m3_fit import M3Fit
 from mpt_core.inference.results import Fit
-from mpt_core.inference.span_plan import SpanPlan
 from mpt_core.model.replicate import without_condition
+from mpt_core.planning.span_plan import SpanPlan
 from mpt_core.report import Column, Table
 from mpt_explorer.charts.results.rows import series_pen
 from mpt_explorer.charts.results.sheet import Axis, Chart, Pen, Sheet, probability_axis

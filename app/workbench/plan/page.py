@@ -9,10 +9,10 @@ from markupsafe import Markup
 import mpt_core as mpt
 from mpt_core import Model, MptError, span
 from mpt_core.checks import listed
-from mpt_core.inference.power import Power
-from mpt_core.inference.recovery import Recovery
 from mpt_core.inference.results import Fit
-from mpt_core.inference.span_plan import SpanPlan
+from mpt_core.planning.power import Power
+from mpt_core.planning.recovery import Recovery
+from mpt_core.planning.span_plan import SpanPlan
 from mpt_explorer.charts.results import plans, response_sets
 from mpt_explorer.charts.results.sheet import Chart
 from mpt_explorer.pages.any_model import setting_keys, start_values

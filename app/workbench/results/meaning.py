@@ -3,27 +3,27 @@
 import numpy as np
 
 from mpt_core.bayes.result import BayesFit
-from mpt_core.inference.power import Power
-from mpt_core.inference.recovery import Recovery
 from mpt_core.inference.results import Fit, Fits
 from mpt_core.inference.selection import Selection
-from mpt_core.inference.span_plan import SpanPlan
 from mpt_core.inference.wording.verdicts import ALPHA
+from mpt_core.planning.power import Power
+from mpt_core.planning.recovery import Recovery
+from mpt_core.planning.span_plan import SpanPlan
 from mpt_core.report import counted, formatted
 
 
 def of_fit(fit: Fit) -> str:
-    """Whether the model describes the data, and what each test says."""
+    """Whether the data speak against the model, and what each test says."""
     if not fit.converged:
         return "The search for the best fit failed, so these numbers cannot be trusted."
     if fit.p_method == "none":
         said = "These data cannot test the model: it has a parameter for each independent count."
     elif fit.p is None:
-        said = "Whether the model describes these data is open until you run a bootstrap."
+        said = "Whether these data speak against the model is open until you run a bootstrap."
     elif fit.p < ALPHA:
         said = "The model misses these data by more than chance, so read its estimates with care."
     else:
-        said = "The model describes these data: it misses them by no more than chance would."
+        said = "These data give no evidence against the model."
     sentences = [said]
     if any(each.estimate is None for each in fit.estimates.values()):
         sentences.append("Some of its parameters cannot be estimated.")
@@ -35,12 +35,12 @@ def of_fit(fit: Fit) -> str:
 
 
 def of_fits(fits: Fits) -> str:
-    """In how many of the fits the model describes the data."""
+    """In how many of the fits the data speak against the model."""
     p = fits.analysis.goodness.p
     tested, missed = int(np.isfinite(p).sum()), int((p < ALPHA).sum())
     said = f"The model was fitted to {counted(len(fits), 'data set')}, each on its own."
     if not tested:
-        return f"{said} There is no test of how well it describes them."
+        return f"{said} None of them has a test of its fit."
     chance = f" A true model would miss about {ALPHA * tested:,.0f}." if tested >= 20 else ""
     of = f"{tested:,}" if tested == len(fits) else f"the {tested:,} that can test it"
     return f"{said} It misses {missed or 'none'} of {of} by more than chance.{chance}"
@@ -87,11 +87,11 @@ def of_span_plan(plan: SpanPlan) -> str:
     if design.trials is None:
         return f"{whose} cannot tell the span tree from M3."
     trials, sets = counted(design.trials, "trial"), counted(len(design.sets), "response set")
-    return f"{whose} tells the span tree from M3 with {trials} in each of {sets}."
+    return f"{whose} is likely to tell the span tree from M3 with {trials} in each of {sets}."
 
 
 def of_bayes(fit: BayesFit) -> str:
-    """Whether the run can be trusted, and whether the model describes the data."""
+    """Whether the run can be trusted, and whether its checks find misfit."""
     if not fit.converged:
         return "This run has not converged, so its numbers cannot be trusted."
     checks = [check for check in (fit.checks.t1, fit.checks.t2) if check]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mpt_core import Counts, Model, Study
-from mpt_core.formats.python_script import model_code
+from mpt_core.catalog.by_name import model_code
 from mpt_explorer.workbench.fit_call import FitCall
 
 _START = '''\

@@ -16,9 +16,9 @@ from mpt_core.errors import MptError
 from mpt_core.inference.options import Names, several
 from mpt_core.inference.people import People
 from mpt_core.inference.solved import blocks
-from mpt_core.inference.variation import Variation
 from mpt_core.model import Model
 from mpt_core.model.replicate import indexed, replicate
+from mpt_core.planning.variation import Variation
 from mpt_core.progress import Progress, silent
 
 _BLOCK_NUMBERS = 1_000_000

@@ -12,8 +12,8 @@ from mpt_core.inference.intervals import profile_limits, wald_limits
 from mpt_core.inference.options import Options
 from mpt_core.inference.solved import solve
 from mpt_core.inference.stages import part
-from mpt_core.inference.study import Study, checked_samples, checked_study, generator
-from mpt_core.inference.wording import studies
+from mpt_core.planning.study import Study, checked_samples, checked_study, generator
+from mpt_core.planning.wording import studies
 from mpt_core.progress import Progress, silent
 from mpt_core.report import Report, Result
 

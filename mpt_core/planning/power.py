@@ -11,10 +11,13 @@ from mpt_core.checks import Floats, listed
 from mpt_core.engine import Design
 from mpt_core.errors import MptError
 from mpt_core.inference.analysis import nested_verdicts
-from mpt_core.inference.noncentral import Goal, best_split
 from mpt_core.inference.options import Names, Options, several
 from mpt_core.inference.people import FEWEST_PEOPLE
-from mpt_core.inference.rejections import (
+from mpt_core.inference.significance import inequalities
+from mpt_core.inference.solved import Solved, solve
+from mpt_core.inference.stages import part
+from mpt_core.planning.noncentral import Goal, best_split
+from mpt_core.planning.rejections import (
     Experiment,
     Point,
     Rate,
@@ -24,11 +27,8 @@ from mpt_core.inference.rejections import (
     scaled_trials,
     trials_for,
 )
-from mpt_core.inference.significance import inequalities
-from mpt_core.inference.solved import Solved, solve
-from mpt_core.inference.stages import part
-from mpt_core.inference.study import Study, checked_samples, checked_study, generator
-from mpt_core.inference.wording import power_report, studies
+from mpt_core.planning.study import Study, checked_samples, checked_study, generator
+from mpt_core.planning.wording import power_report, studies
 from mpt_core.progress import Progress, silent
 from mpt_core.report import Report, Result
 

@@ -7,10 +7,10 @@ from scipy import stats
 
 import mpt_core as mpt
 from mpt_core.engine import Design
-from mpt_core.inference import decisions
-from mpt_core.inference.noncentral import Goal
-from mpt_core.inference.rejections import Experiment
 from mpt_core.inference.solved import solve
+from mpt_core.planning import decisions
+from mpt_core.planning.noncentral import Goal
+from mpt_core.planning.rejections import Experiment
 from mpt_core.progress import silent
 
 PAIRS = mpt.catalog.model("pair_clustering")

@@ -12,9 +12,9 @@ from mpt_core.report import Block, Caution, Report, Style, Table, Text, counted
 
 if TYPE_CHECKING:
     from mpt_core.data.counts import Counts
-    from mpt_core.inference.recovery import Recovery
-    from mpt_core.inference.simulation import Simulated
-    from mpt_core.inference.study import Study
+    from mpt_core.planning.recovery import Recovery
+    from mpt_core.planning.simulation import Simulated
+    from mpt_core.planning.study import Study
 
 
 def summary(study: Study) -> dict[str, Any]:

@@ -126,7 +126,7 @@ def test_samples_without_an_estimate_are_counted():
 
 
 def test_fits_that_do_not_converge_are_counted(monkeypatch):
-    from mpt_core.inference import recovery
+    from mpt_core.planning import recovery
 
     def stuck(*given, solve=recovery.solve, **options):
         fits = solve(*given, **options)

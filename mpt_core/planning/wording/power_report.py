@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mpt_core.inference.noncentral import LEAST_SHARE
-from mpt_core.inference.wording import studies
+from mpt_core.planning.noncentral import LEAST_SHARE
+from mpt_core.planning.wording import studies
 from mpt_core.report import Block, Caution, Report, Style, Table, Text, counted
 
 if TYPE_CHECKING:
-    from mpt_core.inference.power import Needed, Power
-    from mpt_core.inference.study import Study
+    from mpt_core.planning.power import Needed, Power
+    from mpt_core.planning.study import Study
 
 _SLIGHT = 0.005
 _NOTABLE = 0.04

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from mpt_core.inference.wording import studies
+from mpt_core.planning.wording import studies
 from mpt_core.report import Block, Report, Table, Text, counted
 
 if TYPE_CHECKING:
-    from mpt_core.inference.span_plan import SpanDesign, SpanPlan
+    from mpt_core.planning.span_plan import SpanDesign, SpanPlan
 
 
 def report(plan: SpanPlan) -> Report:

@@ -10,12 +10,12 @@ from numpy.typing import ArrayLike
 from mpt_core import limits
 from mpt_core.checks import Floats
 from mpt_core.engine import Design
-from mpt_core.inference.decisions import rejects
-from mpt_core.inference.noncentral import Goal
 from mpt_core.inference.people import FEWEST_PEOPLE
 from mpt_core.inference.solved import solve
 from mpt_core.inference.stages import part
-from mpt_core.inference.study import Study
+from mpt_core.planning.decisions import rejects
+from mpt_core.planning.noncentral import Goal
+from mpt_core.planning.study import Study
 from mpt_core.progress import Progress
 
 MOST_PEOPLE = 2000

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from mpt_core.checks import Floats, in_range
 from mpt_core.engine import Design, maximise
 from mpt_core.errors import MptError
-from mpt_core.inference.study import Study
+from mpt_core.planning.study import Study
 from mpt_core.progress import Progress, silent
 
 LEAST_SHARE = 0.2

@@ -11,8 +11,8 @@ from mpt_core.checks import Floats, in_range
 from mpt_core.data.counts import Counts, Texts
 from mpt_core.errors import MptError
 from mpt_core.formats.counts_csv import write_counts
-from mpt_core.inference.study import Study, checked_study, generator
-from mpt_core.inference.wording import studies
+from mpt_core.planning.study import Study, checked_study, generator
+from mpt_core.planning.wording import studies
 from mpt_core.progress import Progress, silent
 from mpt_core.report import Report, Result, Table
 

@@ -1,0 +1,1 @@
+"""Plans in words and tables."""
