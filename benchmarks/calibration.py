@@ -180,13 +180,14 @@ def rates(scenario: Scenario, studies: int) -> list[float]:
 def main() -> None:
     """Print the table, in percent."""
     studies, word = int(sys.argv[1]) if sys.argv[1:] else 2000, "".join(sys.argv[2:])
-    error = 100 * (ALPHA * (1 - ALPHA) / studies) ** 0.5
-    print(f"{studies:,} simulated studies a row; Monte Carlo standard error {error:.2f} points.\n")
-    print("| scenario | hypothesis | fit | plain | test | plain | coverage | least |")
-    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    print("| scenario | hypothesis | studies | fit | plain | test | plain | coverage | least |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|--:|")
     for scenario in (each for each in SCENARIOS if word in each.name):
-        cells = [f"{100 * rate:.1f}".replace("nan", "-") for rate in rates(scenario, studies)]
-        print(f"| {scenario.name} | `{scenario.test}` | {' | '.join(cells)} |", flush=True)
+        size = studies // 2 if scenario.trials <= 10 else studies  # these bootstrap every p
+        cells = [f"{100 * rate:.1f}".replace("nan", "-") for rate in rates(scenario, size)]
+        print(
+            f"| {scenario.name} | `{scenario.test}` | {size:,} | {' | '.join(cells)} |", flush=True
+        )
 
 
 if __name__ == "__main__":

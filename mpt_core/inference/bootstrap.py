@@ -50,7 +50,8 @@ def bootstrap_test(
     if method != "model":
         draw = resample.centred_on(null, draw)
     elif general is not None:
-        draw = resample.from_model(replace(null, x=resample.with_near_ties(null, null.trials)))
+        source = resample.source_of_test(null, general, null.trials)
+        draw = resample.from_model(replace(null, x=source))
     needed = null.g2[0] - (0 if general is None else general.g2[0]) - PERFECT
     random, beyond, failed = np.random.default_rng(options.seed), 0, 0
     statistics = np.empty(0)
@@ -120,7 +121,7 @@ def default_bootstraps(
     random, most = np.random.default_rng(options.seed), options.samples or options.default_samples
     samples, beyond, failed = np.zeros((3, len(null)), np.intp)
     active = np.arange(len(null))
-    source = null.x if general is None else resample.with_near_ties(null, trials)
+    source = null.x if general is None else resample.source_of_test(null, general, trials)
     while active.size:
         room, drawn = len(blocks(most, null.design)[0]), int(samples.max())
         size = min(max(room // len(active), 2 * _SETTLED, drawn // 2), most - drawn)
