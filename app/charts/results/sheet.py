@@ -19,6 +19,7 @@ SERIES_MARKERS = ["circle", "square", "triangle", "diamond", "inverted_triangle"
 
 _TOP, _RIGHT, _BOTTOM, _KEY_LINE = 6, 18, 48, 19
 _LAID_OUT_FOR = 560  # pixels; a figure grows with its place
+_SCREENFUL = 700  # a taller figure has its scale on top as well
 _DASHES = {"solid": [], "dotted": [2, 4], "dashed": [7, 4]}
 
 
@@ -139,6 +140,9 @@ class Sheet:
                 axis.ticker = models.FixedTicker(ticks=list(own.ticks))
             grid.update(ticker=axis.ticker, bounds=axis.bounds)
             grid.update(cross_bounds=(other.low, other.high))
+        if self.inner_height > _SCREENFUL:
+            plot.add_layout(above := plot.xaxis[0].clone(axis_label=""), "above")
+            look.write(above, "major_label_")
         # A figure with a row per name has upright grid lines.
         plot.xgrid[0].update(visible=not y.label, grid_line_color="#8a94a3", grid_line_alpha=0.25)
         plot.ygrid[0].visible = bool(y.label)

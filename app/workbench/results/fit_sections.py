@@ -22,6 +22,7 @@ ESTIMATES, TREE, COUNTS, BOOTSTRAP = (
     "Bootstrap",
 )
 TESTS, M3, DETAILS = "Tests", "Tree and M3", "Details"
+_STANDING_CAUTIONS = Text(f"{verdicts.POWER} {verdicts.VALIDITY}")
 _MOST_BRANCHES = 200  # in a report, or in one figure
 
 
@@ -49,7 +50,7 @@ def findings(result: Fit | Fits) -> list[Block]:
     background = list(setting.blocks(result.analysis))
     said = one_fit.findings(result) if isinstance(result, Fit) else _split(result)[0]
     doubts = [block for block in background if isinstance(block, Caution)]
-    return [*sentences(said), *doubts]
+    return [*sentences(said), *doubts, _STANDING_CAUTIONS]
 
 
 def _split(fits: Fits) -> tuple[list[Block], list[Block]]:
@@ -134,6 +135,6 @@ def _details(result: Fit | Fits) -> list[Block]:
     return background + [
         block
         for block in rest
-        if block != Heading(DETAILS)
+        if block not in (Heading(DETAILS), _STANDING_CAUTIONS)
         and not (isinstance(block, Table) and block.title in shown_elsewhere)
     ]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from markupsafe import Markup
 
@@ -99,8 +99,9 @@ class ResultsPage(Display):
             sizes = {"fit": len(result.analysis.solved), "tree": len(fit.model.trees)}
             in_range(f"The {what}", number, 1, sizes.get(what, len(fit.observed)))
             # Each fit may have design rows of its own.
-            focus = replace(self._focus, row=None) if what == "fit" else self._focus
-            self._focus = replace(focus, **{what: number - 1})
+            changes: dict[str, Any] = {"row": None} if what == "fit" else {}
+            changes[what] = number - 1
+            self._focus = replace(self._focus, **changes)
             self._arrange()
 
     def on_fit_each(self) -> None:

@@ -48,6 +48,7 @@ def test_the_meaning_comes_first_and_only_the_open_tab_is_drawn(load):
     said = words(visitor)
     assert said.index("The data speak against b[few] = b[many].") < said.index("G²(2)")
     assert "second-hand" in said
+    assert said.index("only where its power is adequate") < said.index("Fitted tree")
     assert tabs(visitor) == [
         "Estimates",
         "Fitted tree",
@@ -62,6 +63,7 @@ def test_the_meaning_comes_first_and_only_the_open_tab_is_drawn(load):
     assert visitor.focus == "results-tab-4"
     assert visitor.session.frame.placed == []
     assert "Measures of fit" in words(visitor)
+    assert words(visitor).count("validation experiments") == 1
 
 
 @pytest.mark.parametrize(

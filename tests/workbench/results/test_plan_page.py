@@ -70,7 +70,10 @@ def test_response_sets_are_offered_for_the_span_tree_alone(load, reproduced):
     visitor.send("plan.run")
     own = reproduced("plan")["own"]
     assert own["sets"] == [[4, 5], [1, 9]]
-    assert f"Your design tells the span tree from M3 with {own['trials']:,} trials" in visitor.html
+    assert (
+        f"Your design is likely to tell the span tree from M3 with {own['trials']:,} trials"
+        in visitor.html
+    )
 
 
 @pytest.mark.parametrize(
