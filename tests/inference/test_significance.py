@@ -94,7 +94,7 @@ def test_defaults_keep_their_error_rates_where_the_classic_tests_do_not(name):
 
 def test_a_bootstrap_of_orders_treats_near_ties_as_ties():
     # b and c could well be equal, and then ΔG² runs larger than with a and b alone tied.
-    close = {"ya": 58, "na": 42, "yb": 44, "nb": 56, "yc": 57, "nc": 43}
+    close = {"ya": 5080, "na": 4920, "yb": 4940, "nb": 5060, "yc": 5070, "nc": 4930}
     test = run(THREE, "a < b < c", close, bootstrap=8000)
     all_tied = chi2.sf(test.delta_g2, 1) / 2 + chi2.sf(test.delta_g2, 2) / 3
     assert test.verdict.bootstrap.p == approx(all_tied, abs=0.01)
