@@ -30,17 +30,17 @@ class Effects:
     focus: str = ""
 
 
-class Bench(param.Parameterized):  # type: ignore[misc]
+class Bench(param.Parameterized):
     """`post` queues a task behind the visitor's events, and may be called from any thread."""
 
-    analysis: Analysis = param.ClassSelector(class_=Analysis, instantiate=False)
-    step: str = param.String("model")
-    dark: bool = param.Boolean()
+    analysis = param.ClassSelector(class_=Analysis, default=Analysis())
+    step = param.String("model")
+    dark = param.Boolean()
     editor: "Editor"
     """The text of the equations and their verdict, for any page. The frame supplies it."""
 
     def __init__(self, post: Callable[[Task], None], explorer: str = "") -> None:
-        super().__init__(analysis=Analysis())
+        super().__init__()
         self.jobs: dict[str, Job] = {}
         self.fitted: Fitted | None = None
         self.effects = Effects()
@@ -75,6 +75,8 @@ class Bench(param.Parameterized):  # type: ignore[misc]
         """Take up another analysis, in a step that can be undone."""
         fields = {name: getattr(analysis, name) for name in Analysis.model_fields}
         self.change(what, announce=True, **fields)
+        self.cancel("fit")
+        self.fitted = None
 
     def set_equations(self, text: str, what: str, merge: bool = False) -> None:
         """Change the model, and keep all else."""
@@ -128,7 +130,7 @@ class Bench(param.Parameterized):  # type: ignore[misc]
 
     def explorer_link(self, model: Model, values: Mapping[str, float | str] | None = None) -> str:
         """The address of a model's explorer."""
-        return f"./{self._explorer}?{model_query(model, values)}"
+        return f"{self._explorer}?{model_query(model, values)}"
 
     def start(
         self, key: str, title: str, work: Work, done: Callable[[Any], object], long: bool = False

@@ -26,6 +26,11 @@ class DataPage(Page):
     def __init__(self, bench: Bench) -> None:
         super().__init__(bench)
         self._trial: tuple[Data, Matching] | None = None
+        bench.param.watch(self._end_trial, "analysis")
+
+    def _end_trial(self, change: Any) -> None:
+        if (change.old.data, change.old.model_name) != (change.new.data, change.new.model_name):
+            self._trial = None
 
     @property
     def shown(self) -> Analysis:

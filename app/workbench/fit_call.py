@@ -11,7 +11,7 @@ from mpt_core.inference.results import Fit, Fits
 from mpt_core.progress import Progress, silent
 from mpt_explorer.workbench.analysis import Analysis
 
-_OPTIONS = {"intervals", "level", "bootstrap", "resample", "fia", "seed"}
+OPTIONS = {"intervals", "level", "bootstrap", "resample", "fia", "seed"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,7 @@ def fit_call(analysis: Analysis) -> FitCall:
         "tests": [spelled_out(test, analysis) for test in setup.tests],
     }
     keywords = {name: value for name, value in keywords.items() if value}
-    keywords |= setup.model_dump(include=_OPTIONS, exclude_defaults=True)
+    keywords |= setup.model_dump(include=OPTIONS, exclude_defaults=True)
     return FitCall(model, counts, "fit_each" if one_by_one or by else "fit", keywords)
 
 
@@ -76,5 +76,5 @@ def spelled_out(test: str, analysis: Analysis) -> str:
     try:
         analysis.joint.restrict(test)
     except MptError as error:
-        raise MptError(f"The test {test} does not suit this model. {error.message}") from None
+        raise MptError(f"{test} cannot be tested. {error.message}") from None
     return test

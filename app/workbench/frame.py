@@ -130,7 +130,6 @@ class Frame(Page):
     def on_new(self) -> None:
         """Start afresh."""
         self.bench.replace("start a new analysis", Analysis())
-        self.bench.fitted = None
         self.bench.go("model")
 
     def on_save(self) -> None:

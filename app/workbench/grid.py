@@ -34,6 +34,9 @@ def cells(row: GridRow, model: Model) -> dict[str, str]:
 def as_table(grid: Grid, model: Model) -> Table:
     """The grid as a table with the model's names for a header."""
     rows = [cells(row, model) for row in grid]
+    for text in (row[name] for row in rows for name in model.categories):
+        if re.fullmatch(r"[1-9][0-9]{0,2}\.000", text):  # a thousand in Germany, one elsewhere
+            raise MptError(f"{text} can be read in two ways. Write counts without a point.")
     named = [
         {label + "_" * (label in filled): getattr(row, label) for label in labels(grid)} | filled
         for row, filled in zip(grid, rows, strict=True)

@@ -26,6 +26,7 @@ LONG_JOBS = max(4, os.cpu_count() or 1)
 """At once on a server, and one for each visitor. Others wait their turn."""
 
 _TICK = 0.25  # seconds between reports of progress, and between looks at Cancel
+_HEAVY_SECONDS = 5  # after which a job gives way to newer ones too
 _slots = threading.Semaphore(LONG_JOBS)
 _log = logging.getLogger(__name__)
 
@@ -127,13 +128,16 @@ class Job:
 def _work_apart(pipe: Any) -> None:
     """The job's process. It sends fields of the `Job`, and ends if the server has gone."""
     _give_way()
-    reported = time.monotonic()
+    reported, heavy = time.monotonic(), False
 
     def progress(done: int, total: int) -> None:
-        nonlocal reported
+        nonlocal reported, heavy
         if time.monotonic() - reported > _TICK:
             reported = time.monotonic()
             pipe.send(("fraction", done / max(total, 1)))
+        if not heavy and time.process_time() > _HEAVY_SECONDS:
+            heavy = True
+            _give_way()
 
     with suppress(EOFError, ConnectionError, KeyboardInterrupt):
         work = pipe.recv_bytes()
@@ -146,11 +150,11 @@ def _work_apart(pipe: Any) -> None:
 
 
 def _give_way() -> None:
-    """Let the server have the processor whenever it wants it."""
+    """Lower this process's priority, so that the server comes first."""
     if sys.platform == "win32":
         import ctypes
 
         this_process, below_normal = ctypes.c_void_p(-1), 0x4000
         ctypes.windll.kernel32.SetPriorityClass(this_process, below_normal)
     else:
-        os.nice(10)
+        os.nice(6)

@@ -7,10 +7,7 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any
 
-import panel as pn
-from bokeh.document import Document
-from bokeh.embed.util import standalone_docs_json_and_render_items
-
+from mpt_explorer.embed import document_of
 from mpt_explorer.live.view import LiveView
 from mpt_explorer.workbench.bench import Bench, Effects, Task
 from mpt_explorer.workbench.frame import Frame
@@ -59,7 +56,10 @@ class Session:
             except Exception as error:
                 self.bench.problem, self._failed, failed = in_words(error), self._handled, True
             if failed or self._tasks.empty():  # no one would see the pages between
-                self._show(self._reply() | {"failed": failed})
+                try:
+                    self._show(self._reply() | {"failed": failed})
+                except Exception as error:  # the thread must live, so that Save still works
+                    self.bench.problem = in_words(error)
         for key in list(self.bench.jobs):
             self.bench.cancel(key)
 
@@ -69,7 +69,7 @@ class Session:
         reply = {
             "handled": self._handled,
             "edit": _edit(self._markup, markup),
-            "views": {id(v): _document(v) for v in self.frame.placed if v not in self._views},
+            "views": {id(v): document_of(v) for v in self.frame.placed if v not in self._views},
             "step": self.bench.step,
             "keep": self.frame.to_keep(),
             "focus": effects.focus,
@@ -83,17 +83,6 @@ def warm_up() -> None:
     """Load what a first fit needs, so that no visitor waits for it."""
     session = Session(lambda reply: session.close())
     session.receive(json.dumps([1, 0, "model.example", "span"]))
-
-
-def _document(view: LiveView) -> Any:
-    """A view as a Bokeh document of its own, which costs the server nothing once it is sent."""
-    document = Document()
-    root = view.get_root(document)
-    document.add_root(root)
-    documents, _ = standalone_docs_json_and_render_items([root], suppress_callback_warning=True)
-    document.clear()
-    pn.state._views.pop(root.ref["id"])  # or Panel would keep the view for as long as it runs
-    return {"doc": documents.popitem()[1], "root_id": root.ref["id"]}
 
 
 def _edit(old: str, new: str) -> tuple[int, str, int]:

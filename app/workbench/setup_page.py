@@ -1,5 +1,6 @@
 """The left half of the Fit step: what to fit, what to test, and how."""
 
+import math
 import re
 from contextlib import suppress
 from functools import partial
@@ -8,7 +9,7 @@ from typing import Literal
 from markupsafe import Markup
 
 from mpt_core import MptError
-from mpt_core.checks import known
+from mpt_core.checks import in_range, known
 from mpt_core.errors import Place
 from mpt_core.formats.restrictions import restrictions_in
 from mpt_core.formats.source import lines
@@ -16,7 +17,7 @@ from mpt_core.inference.options import Options
 from mpt_core.model.replicate import indexed
 from mpt_explorer.workbench.analysis import Analysis, outcome
 from mpt_explorer.workbench.bench import Bench
-from mpt_explorer.workbench.fit_call import spelled_out
+from mpt_explorer.workbench.fit_call import OPTIONS, spelled_out
 from mpt_explorer.workbench.page import Page, Upload
 from mpt_explorer.workbench.records import Role, Rows
 
@@ -122,8 +123,9 @@ class SetupPage(Page):
     def sameness(self, parameter: str) -> str:
         """The restriction that a parameter is the same in all conditions."""
         analysis = self.bench.analysis
-        levels = analysis.levels(analysis.across) if analysis.across else []
-        return " = ".join(indexed(parameter, level) for level in levels)
+        if not analysis.across:
+            raise MptError("No conditions are being compared.")
+        return " = ".join(indexed(parameter, level) for level in analysis.levels(analysis.across))
 
     def on_vary(self, parameter: str, how: Literal["free", "test", "same"]) -> None:
         """Let a parameter differ between conditions, test whether it does, or share it."""
@@ -152,11 +154,15 @@ class SetupPage(Page):
 
     def on_option(self, name: str, value: str | bool) -> None:
         """Set an option of `mpt.fit`. An empty box means its default."""
-        names = ["intervals", "level", "bootstrap", "resample", "fia", "seed"]
-        given = {known("option", name, names): getattr(Options, name) if value == "" else value}
-        setup = self.bench.analysis.setup.but(**{name: None} if value == "none" else given)
-        Options(**setup.model_dump(include=set(names)))
-        self.bench.change(f"change the option {name}", setup=setup)
+        choices = self.bench.analysis.setup.model_dump(include=OPTIONS)
+        given: object = value
+        if value in ("", "none"):
+            given = None if value else getattr(Options, known("option", name, choices))
+        elif name in ("level", "bootstrap", "seed"):
+            given = float(in_range(f"The {name}", str(value), -math.inf))
+        choices[known("option", name, choices)] = given
+        Options(**choices)
+        self._choose(f"change the option {name}", **choices)
 
     def _choose(self, what: str, **choices: object) -> None:
         """Change the set-up. Restrictions and tests of conditions that it ends go with them."""

@@ -96,12 +96,14 @@ def test_double_who_said_what_test_b_and_download_the_report(page, violations):
     click(page, "Add D_A = D_B = D_N")
     go(page, "Data")
     click(page, "Add a condition")
-    type_from(page, "Condition, row 1", "few", "4", *["77", "120", "38", "29", "105", "83", "40", "36", "496", "19", "13"])
+    few = [77, 120, 38, 29, 105, 83, 40, 36, 496, 19, 13]
+    type_from(page, "Condition, row 1", "few", "4", *map(str, few))
     page.get_by_label("Condition, row 2").fill("many")
     page.get_by_label("A_correct, row 2").fill("70\t80\t42\t48\t83\t67\t38\t52\t1405\t15\t20")
     page.get_by_role("link", name="Next: fit").click()
     page.get_by_label("Test whether b differs").check()
     click(page, "Fit the model")
+    # The reference case kw1998_joint has ΔG²(1) = 25.2464.
     expect(result(page)).to_contain_text("ΔG²(1) = 25.25, p < .001")
     expect(page.get_by_role("button", name="Download SVG: Estimates")).to_be_visible()
     click(page, "Dark")

@@ -33,6 +33,11 @@ def test_a_count_with_a_space_between_thousands_stays_one_count(visitor):
     assert totals(visitor) == {"hit": 1200, "miss": 2, "cr": 3, "fa": 4}
 
 
+def test_a_count_that_may_be_one_or_a_thousand_is_refused(visitor):
+    visitor.send("data.cell", 0, "hit", "1.000 2 3 4")
+    assert "can be read in two ways" in visitor.html
+
+
 def test_typed_counts_follow_their_names_when_the_model_changes(visitor):
     visitor.send("data.cell", 0, "hit", "1 2 3 4")
     visitor.send("editor.type", "new fa g\nnew cr 1-g")

@@ -50,6 +50,10 @@ def test_another_model_keeps_own_data_but_no_restriction(visitor):
     assert visitor.bench.analysis.counts.values.sum() == 20
 
 
+def test_a_link_to_the_explorer_stays_on_the_path_of_the_app(visitor):
+    assert visitor.bench.explorer_link(catalog.model("2htm")) == "?model=2htm"
+
+
 def test_the_explorer_keeps_its_sliders_and_is_not_sent_again(visitor):
     visitor.send("model.choose", "2htm")
     visitor.send("frame.go", "explore")

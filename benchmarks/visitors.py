@@ -1,0 +1,186 @@
+"""Thirty visitors use one workbench on this machine: `python -m benchmarks.visitors`.
+
+First Chromium fits each example alone. Then each visitor speaks to the server as a browser does,
+and a wait runs from sending a click to having the page's HTML.
+"""
+
+import asyncio
+import base64
+import json
+import random
+import re
+import shutil
+import time
+from collections.abc import Awaitable, Callable
+from statistics import median, quantiles
+from typing import Any
+
+from bokeh.protocol import Protocol
+from playwright.sync_api import sync_playwright
+from tornado.httpclient import AsyncHTTPClient
+from tornado.websocket import websocket_connect
+
+from benchmarks.serving import serving
+from mpt_core import catalog
+
+VISITORS, SECONDS, PAUSE = 30, 30, 10
+"""In each round, every visitor fits and changes step, once in `PAUSE` seconds on average."""
+_PIECE = 500_000
+_TIME_A_FIT = """async button => {
+  const root = button.getRootNode(), old = new Set(Bokeh.documents), began = performance.now();
+  const until = async done => {
+    do await new Promise(requestAnimationFrame); while (!done());
+    return performance.now() - began;
+  };
+  button.click();
+  const text = await until(() => !root.querySelector("[data-busy], progress"));
+  return [text, await until(() => Bokeh.documents.some(d => !old.has(d) && d.is_idle))];
+}"""
+
+
+class Visitor:
+    """A session of the workbench."""
+
+    async def arrive(self, url: str) -> None:
+        """Open the page and its socket."""
+        page = (await AsyncHTTPClient().fetch(f"{url}?page=workbench")).body.decode()
+        token = re.findall(r'"token":\s*"([^"]+)"', page)[0]
+        self.socket = await websocket_connect(
+            f"ws{url[4:]}ws", subprotocols=["bokeh", token], max_message_size=10**8
+        )
+        await self._read()  # the server is ready once it has greeted us
+        await self._write("PULL-DOC-REQ", {})
+        while "doc" not in (content := await self._read()):
+            pass
+        self.root, self.sent, self.lines = content["doc"]["roots"][0]["id"], 0, [""]
+        await self.click("frame.arrive", {}, "", False)
+
+    async def _write(self, kind: str, content: object) -> None:
+        header = Protocol().create("PULL-DOC-REQ").header | {"msgtype": kind}
+        for part in (header, {}, content):
+            await self.socket.write_message(json.dumps(part))
+
+    async def _read(self) -> Any:
+        return json.loads(await self.socket.read_message() or "")
+
+    async def click(self, *event: object, until_done: bool = True) -> float:
+        """Seconds until the event is handled, and any job that it starts has ended."""
+        self.sent, began = self.sent + 1, time.perf_counter()
+        text = json.dumps([self.sent, self.sent - 1, *event])
+        for at in range(0, len(text), _PIECE):
+            data = _map(piece=text[at : at + _PIECE], last=at + _PIECE >= len(text))
+            values = _map(model={"id": self.root}, data=data)
+            message = {"type": "event", "name": "data_event", "values": values}
+            sent = {"kind": "MessageSent", "msg_type": "bokeh_event", "msg_data": message}
+            await self._write("PATCH-DOC", {"events": [sent]})
+        while True:
+            for change in (await self._read()).get("events", ()):
+                reply = json.loads(dict(change["msg_data"]["values"]["entries"])["data"])
+                head, middle, tail = reply["edit"]
+                self.lines[head : len(self.lines) - tail] = middle.split("\n")
+                assert not reply["failed"]
+                if reply["handled"] == self.sent and not (until_done and self.shows("<progress")):
+                    return time.perf_counter() - began
+
+    def shows(self, text: str) -> bool:
+        """Whether the page holds this text."""
+        return any(text in line for line in self.lines)
+
+    async def fit(self) -> float:
+        """Seconds until a fit is shown."""
+        seconds = await self.click("fit.fit")
+        assert self.shows("G²")
+        return seconds
+
+
+def _map(**entries: object) -> dict[str, object]:
+    return {"type": "map", "entries": list(entries.items())}
+
+
+async def ordinary(visitor: Visitor, fits: list[float], clicks: list[float]) -> None:
+    """Fit, look at the data and come back, for one round."""
+    end = time.perf_counter() + SECONDS
+    while time.perf_counter() + (pause := random.uniform(0, 2 * PAUSE)) < end:
+        await asyncio.sleep(pause)
+        fits.append(await visitor.fit())
+        clicks.append(await visitor.click("frame.go", "data"))
+        await visitor.click("frame.go", "fit")
+
+
+async def bootstrap(visitor: Visitor) -> None:
+    """Keep a bootstrap of five million samples running for one round."""
+    await visitor.click("fit.option", "bootstrap", "5000000")
+    await visitor.click("fit.fit", until_done=False)
+    await asyncio.sleep(SECONDS)
+    await visitor.click("frame.cancel", "fit")
+    await visitor.click("fit.option", "bootstrap", "")
+
+
+async def upload(visitor: Visitor) -> None:
+    """Upload 900,000 simulated trials, nearly 10 MB, and have them read."""
+    answers = random.choices(["hit", "miss", "fa", "cr"], k=900_000)
+    table = "id,response\n" + "".join(f"{n // 100},{a}\n" for n, a in enumerate(answers))
+    await visitor.click("model.choose", "2htm")
+    await visitor.click("frame.go", "data")
+    file = {"name": "trials.csv", "content": base64.b64encode(table.encode()).decode()}
+    await visitor.click("data.upload", file)
+    assert visitor.shows("900,000 responses")
+
+
+def spread(waits: list[float]) -> str:
+    """The median, the 95th percentile and the longest, in milliseconds."""
+    figures = median(waits), quantiles(waits, n=20, method="inclusive")[-1], max(waits)
+    return " / ".join(f"{1000 * seconds:,.0f}" for seconds in figures)
+
+
+def in_a_browser(url: str) -> None:
+    """Print the time from a click on Fit until the result's text, and its figure, are drawn."""
+    print("| example | text (ms) | figure (ms) |\n|---|---|---|")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.goto(f"{url}?page=workbench")
+        for name in catalog.names():
+            page.get_by_role("link", name="choose or type").click()
+            page.get_by_label(
+                f"Fit an example of {catalog.model(name).notes.title}", exact=True
+            ).click()
+            times = []
+            for _ in range(5):
+                page.wait_for_selector("canvas", state="attached")
+                page.wait_for_timeout(300)
+                times.append(page.get_by_role("button", name="Fit the model").evaluate(_TIME_A_FIT))
+            text, figure = (median(each) for each in zip(*times, strict=True))
+            print(f"| {name} | {text:.0f} | {figure:.0f} |", flush=True)
+
+
+async def measure(url: str) -> None:
+    """Print the waits of visitors who share the server."""
+    random.seed(0)
+    visitors, names = [Visitor() for _ in range(VISITORS)], catalog.names()
+    for number, visitor in enumerate(visitors):
+        await visitor.arrive(url)
+        await visitor.click("model.example", names[number % len(names)])
+    print(f"\n| among {VISITORS} visitors | fits | fit (ms: median / 95% / most) | other click |")
+    print("|---|---|---|---|")
+    waits = await asyncio.gather(*(visitor.fit() for visitor in visitors))
+    print(f"| all press Fit at once | {len(waits)} | {spread(waits)} | |")
+    rounds: dict[str, list[Callable[[Visitor], Awaitable[None]]]] = {
+        "no heavy job": [],
+        "1 heavy bootstrap": [bootstrap],
+        "8 heavy bootstraps": [bootstrap] * 8,
+        "1 upload of 10 MB": [upload],
+    }
+    for title, heavy in rounds.items():
+        fits: list[float] = []
+        clicks: list[float] = []
+        await asyncio.gather(
+            *(work(visitor) for work, visitor in zip(heavy, visitors, strict=False)),
+            *(ordinary(visitor, fits, clicks) for visitor in visitors[len(heavy) :]),
+        )
+        print(f"| {title} | {len(fits)} | {spread(fits)} | {spread(clicks)} |", flush=True)
+
+
+if __name__ == "__main__":
+    with serving("mpt_explorer", "serve") as (address, _):
+        in_a_browser(address)
+        asyncio.run(measure(address))
