@@ -21,7 +21,7 @@ class Explorer(pn.viewable.Viewer):
     """A live view with a Param `state` that follows its controls, and that they follow."""
 
     def __init__(self, draw: Callable[[Start], Scene], start: Start) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call, unused-ignore]
         self._draw = partial(draw, start)
         self._unshown = [self._draw()]
         for key in start:

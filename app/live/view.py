@@ -32,7 +32,7 @@ class LiveView(OwnStyles, JSComponent):
     _stylesheets: ClassVar = style_sheets("base", "controls", "figures", "layout", "prose")
 
     def __init__(self, scene: Scene, **params: Any) -> None:
-        super().__init__(
+        super().__init__(  # type: ignore[no-untyped-call, unused-ignore]
             markup=str(scene.markup),
             program=_json(scene.program()),
             values=_json({key: setting.start for key, setting in scene.settings.items()}),
