@@ -19,6 +19,8 @@ class Columns:
     covariates: dict[str, int] = field(default_factory=dict)
     roles: dict[str, int] = field(default_factory=dict)
     person: int | None = None
+    asked: list[int] = field(default_factory=list)
+    """The columns that the user named as conditions."""
     by_position: bool = False
     problem: str = ""
     """Why the match is ambiguous, if it is."""

@@ -1,12 +1,17 @@
 """Turns a table whose columns have been matched to a model into counts."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
 
 from mpt_core.data import roles
 from mpt_core.data.columns import Columns
 from mpt_core.data.counts import Counts, Match, first_rows
 from mpt_core.data.long import answered, long_counts
 from mpt_core.data.reading import Reading
+from mpt_core.data.tidy import without_rows
+from mpt_core.data.totals import total_rows
 from mpt_core.data.wide import missing_columns, wide_counts
 from mpt_core.model import Model
 
@@ -22,17 +27,20 @@ def gather(found: Columns, model: Model, constants: Mapping[str, float]) -> Coun
         raise missing_columns(found, model)
     if not len(table):
         raise table.error("There are no counts below the header.")
-    _check_ids(found)
     _check_no_parameter_columns(found, model)
     reading = Reading(found, model, constants)
     values, (groups, conditions) = (wide_counts if by_column else long_counts)(reading)
     if not values.any():
         raise table.error("Every count is 0.")
+    if not table.data_sets and found.layout != "trials" and (totals := total_rows(values)):
+        rest = without_rows(table, np.isin(groups, totals), "a sum of other rows")
+        return gather(replace(found, table=rest), model, constants)
+    _check_ids(found)
     first, names = first_rows(groups), _label_names(found)
     labels = {
         names[position]: table.columns[position].texts()[first]
         for position in found.spare
-        if roles.determines(groups, table.columns[position])
+        if position not in reading.withheld and roles.determines(groups, table.columns[position])
     }
     sources = {name: column for name, column in found.sources(model).items() if column}
     return Counts(

@@ -32,10 +32,13 @@ def holds_labels(column: Column, names: Names) -> bool:
 
 def find_category(found: Columns, model: Model, names: Names) -> bool:
     """Look for a column of category labels, by its name and then by what it holds."""
-    table, ranks = found.table, {}
+    table, trees, ranks = found.table, tree_names(model), {}
+    responses = any(_is_response(c.name) and holds_labels(c, names) for c in table.columns)
     for position, column in enumerate(table.columns if "category" not in found.roles else ()):
         name, known = loose(column.name), _known(column.levels, names)
-        named = 2 if _CATEGORY.fullmatch(name) else bool(_RESPONSE.fullmatch(name))
+        named = 2 if _CATEGORY.fullmatch(name) else int(_is_response(name))
+        if named == 2 and _known(column.levels, trees) == len(column.levels) and responses:
+            named = 0  # the category of the stimulus
         # Numbers pass for labels where they are all there, in a table too narrow to be wide.
         every = known == len(column.levels) == len(model.categories) > len(table.columns)
         fits = (named and known) or every or holds_labels(column, names)
@@ -58,7 +61,8 @@ def find_tree(found: Columns, model: Model) -> bool:
         column = table.columns[position]
         known = _known(column.levels, names)
         every = known == len(column.levels) >= len(model.trees) > 1
-        if (known and is_tree(column.name)) or (every and not table.is_numeric(column)):
+        unnamed = every and not (table.is_numeric(column) or _is_response(column.name))
+        if (known and is_tree(column.name)) or unnamed:
             found.roles.setdefault("tree", position)
     return "tree" in found.roles
 
@@ -102,8 +106,12 @@ def unpivot(found: Columns, model: Model, names: Names) -> bool:
 def find_count(found: Columns, model: Model, names: Names) -> bool:
     """Look for a column of counts: by its name, or as the one that a row per category leaves."""
     table = found.table
-    if named := [i for i in found.spare if _COUNT.fullmatch(loose(table.header[i]))]:
-        found.roles.setdefault("count", named[0])
+    named = [i for i in found.spare if _COUNT.fullmatch(loose(table.header[i]))]
+    for position in named if "count" not in found.roles else ():
+        if not (loose(table.header[position]).startswith("freq") and _row_per_trial(found)):
+            found.roles.setdefault("count", position)
+        elif table.is_numeric(table.columns[position]):  # perhaps a word's frequency
+            found.problem = _counts_or_not(table.header[position])
     if "count" in found.roles or not len(table):
         return "count" in found.roles
     keys = [i for i in found.spare if not _has_fractions(table, table.columns[i])]
@@ -118,11 +126,36 @@ def find_count(found: Columns, model: Model, names: Names) -> bool:
     if groups.max() + 1 < len(table) == roles.crossed(groups, labels.codes).max() + 1:
         found.roles["count"] = best
     elif not np.ptp(np.bincount(labels.codes)) and len(labels.levels) > 1:
-        found.problem = (
-            f'Does {table.header[best]} hold counts? If so, name it "count". If each row is one '
-            "response, remove that column."
-        )
+        found.problem = _counts_or_not(table.header[best])
     return "count" in found.roles
+
+
+def _counts_or_not(name: str) -> str:
+    return (
+        f'Does {name} hold counts? If so, name it "count". If each row is one response, remove '
+        "that column."
+    )
+
+
+def _row_per_trial(found: Columns) -> bool:
+    """Whether a person has one row for each trial or item, and several rows of one category."""
+    table = found.table
+    trials = [table.columns[i] for i in found.spare if roles.is_trial(table.header[i])]
+    if not trials or not len(table):
+        return False
+    others = [
+        column
+        for column in (table.columns[i] for i in found.spare)
+        if roles.is_person(column.name) or roles.is_condition(column.name)
+    ]
+    others += [table.columns[i] for role, i in found.roles.items() if role == "tree"]
+    labels = table.columns[found.roles["category"]]
+    distinct = [roles.combined([*others, *c], len(table)).max() + 1 for c in (trials, [labels])]
+    return bool(distinct[0] == len(table) > distinct[1])
+
+
+def _is_response(name: str) -> bool:
+    return bool(_RESPONSE.fullmatch(loose(name)))
 
 
 def _known(texts: list[str], names: Names) -> int:

@@ -29,7 +29,8 @@ def long_counts(reading: Reading) -> tuple[Floats, Grouping]:
         reading.remarks.append(f"Each row is one response, named in {table.header[position]}.")
         if found.person is None:
             reading.remarks.append(
-                "No column is named id or subject, so people are not told apart."
+                "No column is named id or subject, so people are not told apart and all trials "
+                "count as independent. If a column holds ids, name it with --person."
             )
     else:
         position = found.roles["count"]

@@ -1,11 +1,13 @@
 """Works out a table's layout, and which of its columns hold what a model needs."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
-from mpt_core.checks import known
+from mpt_core.checks import known, listed
 from mpt_core.data import roles
 from mpt_core.data.columns import Columns
+from mpt_core.data.counts import first_rows
 from mpt_core.data.label_columns import (
     find_category,
     find_count,
@@ -15,8 +17,8 @@ from mpt_core.data.label_columns import (
     unpivot,
 )
 from mpt_core.data.names import Names, category_names, loose, numbered
-from mpt_core.data.table import Table
-from mpt_core.data.tidy import without_asides
+from mpt_core.data.table import Table, coded_column
+from mpt_core.data.tidy import filled_down, without_asides
 from mpt_core.model import Model
 
 ROLES = ("category", "tree", "count")
@@ -26,12 +28,17 @@ _UNNAMED = re.compile(r"(?:|v|x|var|col|column|unnamed)_?[0-9]*")
 
 
 def match_columns(
-    table: Table, model: Model, columns: Mapping[str, str] | None = None, person: str | None = None
+    table: Table,
+    model: Model,
+    columns: Mapping[str, str] | None = None,
+    person: str | None = None,
+    conditions: Sequence[str] = (),
 ) -> Columns:
     """The best match of a table to a model, which may be incomplete.
 
     `columns` corrects it, with the column for a category, a covariate or one of `ROLES`. `person`
-    is the column of ids, or "" if there is none.
+    is the column of ids, or "" if there is none, or "group+id" if they start again in each group.
+    The columns `conditions` are kept apart, whatever they look like.
     """
     if table.data_sets:
         return Columns(table, "mdt", roles={"category": 1, "count": 2})
@@ -41,17 +48,46 @@ def match_columns(
     found = Columns(without_asides(table))
     _apply_corrections(found, model, columns or {})
     _match_covariates(found, model)
-    if "category" not in found.roles:
+    from_zero = numbered(model) and "0" in found.table.header  # then "1" is the second category
+    if "category" not in found.roles and not from_zero:
         _match_headers(found, model, names)
     if not found.problem:
         _match_other_layouts(found, model, names)
     if found.layout == "wide" and not found.categories:
         _match_by_position(found, model)
-    if person is None:
-        found.person = roles.find_person(found.table, found.spare, wide=found.layout == "wide")
-    elif person:
-        found.person = _position(found.table, person)
+    found.table = filled_down(found.table, found.spare)
+    wanted = {name.casefold() for name in conditions}
+    found.asked = [i for i in found.spare if found.table.header[i].casefold() in wanted]
+    if person != "":
+        _match_person(found, person)
     return found
+
+
+def _match_person(found: Columns, person: str | None) -> None:
+    """Find the ids, and make them distinct if they start again in each group."""
+    table, groups = found.table, []
+    if person is None:
+        found.person = roles.find_person(table, found.spare, wide=found.layout == "wide")
+    else:
+        parts = [person] if person in table.header else person.split("+")
+        *groups, found.person = (_position(table, part.strip()) for part in parts)
+    if found.person is None or not len(table) or "" in (ids := table.columns[found.person]).levels:
+        return
+    groups = groups or roles.find_restarts(table, found.spare, found.person, guess=person is None)
+    if not groups:
+        return
+    within = [table.columns[position] for position in groups]
+    codes = roles.combined([ids, *within], len(table))
+    names = [
+        f"{ids.cell(row)} ({', '.join(column.cell(row) for column in within)})"
+        for row in first_rows(codes)
+    ]
+    columns = list(table.columns)
+    columns[found.person] = coded_column(ids.name, codes, names)
+    remark = f"The same {ids.name} in another {listed(c.name for c in within)} is another person."
+    if person is None:
+        remark += f" If it is the same person, add --person {ids.name}."
+    found.table = replace(table, columns=tuple(columns), remarks=(*table.remarks, remark))
 
 
 def _header_is_data(table: Table, model: Model, names: Names) -> bool:
@@ -59,6 +95,8 @@ def _header_is_data(table: Table, model: Model, names: Names) -> bool:
     matched = {position for name in table.header for position in names.find(name).positions}
     numbers = [name for name in table.header if name and table.number(name) is not None]
     if len(table) and len(matched) == len(model.categories):
+        return False
+    if _header_is_codes(table, model):
         return False
     if any(not names.find(name).positions for name in numbers):
         words = (name for name in table.header if name not in numbers)
@@ -69,6 +107,19 @@ def _header_is_data(table: Table, model: Model, names: Names) -> bool:
         names.find(column.name).positions and holds_labels(column, names)
         for column in table.columns
     )
+
+
+def _header_is_codes(table: Table, model: Model) -> bool:
+    """Whether the first row numbers the categories: 0, 1, 2 as pandas does, or 11, 12, 21, 22."""
+    columns = [column for column in table.columns if column.name.isdecimal()]
+    codes = [int(column.name) for column in columns]
+    if len(codes) != len(model.categories) or len(codes) < 3 or not len(table):
+        return False
+    if codes[:2] not in ([0, 1], [11, 12], [101, 102]) or codes != sorted(set(codes)):
+        return False
+    # A person with those counts would have as many trials as someone else.
+    rows = range(min(len(table), 100))
+    return all(sum(table.number(c.cell(row)) or 0 for c in columns) != sum(codes) for row in rows)
 
 
 def _position(table: Table, name: str) -> int:
@@ -150,7 +201,8 @@ def _match_by_position(found: Columns, model: Model) -> None:
     ]
     if len(columns) > len(model.categories):
         columns = [i for i in columns if not roles.is_incidental(table.header[i])]
-    if len(columns) == len(model.categories) + 1 and roles.numbers_rows(table.columns[columns[0]]):
+    maybe_ids = len(columns) == len(model.categories) + 1 or (columns and len(table) > 4)
+    if maybe_ids and roles.numbers_rows(table.columns[columns[0]]):
         columns = columns[1:]
     if len(columns) != len(model.categories):
         return

@@ -56,6 +56,7 @@ def category_names(model: Model) -> Names:
                 spellings += [f"{stem}{label}" for stem in ("x", "cat", "cat_", "category_")]
             elif not tree.isdecimal():  # in the tree A, the response "new" is A_new
                 spellings += [label.removeprefix(tree), tree + label]
+            spellings += [f"y.{label}", f"y.{tree}.{label}"]  # as R writes a matrix column y
             yield from ((spelling, position) for spelling in spellings)
 
     return Names(model.categories, aliases())

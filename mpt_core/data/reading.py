@@ -30,6 +30,8 @@ class Reading:
     def __init__(self, found: Columns, model: Model, constants: Mapping[str, float]) -> None:
         self.found, self.table, self.model = found, found.table, model
         self.remarks = list(self.table.remarks)
+        self.withheld: set[int] = set()
+        """Columns of responses that the model lacks, whose rows were emptied."""
         self.covariates = self._covariates(constants)
         self.designs = check_designs(self.table, model, self.covariates)
         sizes = [len(tree.categories) for tree in model.trees]
@@ -96,6 +98,11 @@ class Reading:
             raise self.table.error(message, row, position)
         return np.fmax(counts, 0)
 
+    def conditions(self, spare: Sequence[int]) -> list[int]:
+        """Those of the columns that look like conditions."""
+        trials = self.found.layout == "trials"
+        return roles.find_conditions(self.table, spare, self.found.person, trials=trials)
+
     def grouping(self, kinds: Indices, names: Sequence[str]) -> Grouping:
         """Bring together the rows of one person, condition and design.
 
@@ -109,9 +116,10 @@ class Reading:
             for i in found.spare
             if roles.is_condition(table.header[i]) or not roles.determines(kinds, table.columns[i])
         ]
-        conditions = roles.find_conditions(table, spare, found.person, trials=trials)
-        conditions = [i for i in conditions if not roles.determines(kinds, table.columns[i])]
-        keys = [*conditions, *([] if found.person is None else [found.person])]
+        conditions = [
+            i for i in self.conditions(spare) if not roles.determines(kinds, table.columns[i])
+        ]
+        keys = [*conditions, *found.asked, *([] if found.person is None else [found.person])]
         groups = roles.combined([table.columns[i] for i in keys], len(table))
         groups = roles.crossed(groups, self.designs.of_row)
         if trials:

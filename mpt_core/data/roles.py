@@ -8,17 +8,18 @@ from numpy.typing import NDArray
 
 from mpt_core.data.counts import Indices, group_numbers
 from mpt_core.data.names import loose
-from mpt_core.data.table import Column, Table
+from mpt_core.data.table import Column, Table, is_missing
 
 _NUMBERED = r"(?:_?(?:id|nr|no|num|number|code|name|label))?"
 _PERSON = re.compile(
-    r"(?:id|pid|sid|uid|ppn?|ppt|vpn?|s|sub|subj|sbj|tn|teilnehmer|subjects?|participants?|person|people|case"
+    r"(?:id|pid|sid|uid|ppn?|ppt|vpn?|ss?|sub|subj|sbj|tn|teilnehmer|subjects?|participants?"
+    r"|person|people|case|patient|infant|animal|rat"
     rf"|proband|versuchsperson|respondent|observer|student|child|worker|user|prolific_p){_NUMBERED}"
-    r"|name|code|(?:subj|participant|person|proband|teilnehmer)\w*_(?:id|nr|no|number|code)"
+    r"|name|code|(?:subj|participant|person|proband|teilnehmer)\w*_(?:idx?|index|nr|no|number|code)"
 )
 _CONDITION = re.compile(
     r".*(?:cond|group|grp|gruppe|bedingung|treatment|experiment|session|instruction).*"
-    r"|exp|study|lag|load|delay|task|phase|wave|set_?size|data_?set"
+    r"|exp|study|lag|load|delay|task|phase|wave|set_?size|data_?set|(?:ex|in)clu(?:ded?|sion)|outlier|practice"
 )
 _INCIDENTAL = re.compile(
     r"age|alter|sex|gender|geschlecht|hand(?:edness)?|education|iq|date|notes?|comments?|remarks?"
@@ -27,6 +28,9 @@ _INCIDENTAL = re.compile(
     r"|acc|accuracy|correct|error|score|confidence|rating|resp|response|answer|key"
     r"|prop|proportion|percent|percentage"
 )
+_BETWEEN = re.compile(r".*(?:group|grp|gruppe).*|age|alter|exp|experiment|study")
+_SEX = re.compile(r"sex|gender|geschlecht")
+_TRIAL = re.compile(rf"(?:trial|item|word|stimulus){_NUMBERED}")
 _FEW_TEXTS, _FEW_NUMBERS = 12, 6
 
 
@@ -45,6 +49,11 @@ def is_incidental(name: str) -> bool:
     return bool(_INCIDENTAL.fullmatch(loose(name)))
 
 
+def is_trial(name: str) -> bool:
+    """Whether a column of this name tells one trial from another."""
+    return bool(_TRIAL.fullmatch(loose(name)))
+
+
 def find_person(table: Table, spare: Sequence[int], *, wide: bool) -> int | None:
     """The column that tells people apart: by its name, or else by holding many different names."""
     if named := [i for i in spare if is_person(table.columns[i].name)]:
@@ -59,6 +68,28 @@ def find_person(table: Table, spare: Sequence[int], *, wide: bool) -> int | None
         if many and not table.is_numeric(column):
             return position
     return None
+
+
+def find_restarts(table: Table, spare: Sequence[int], person: int, *, guess: bool) -> list[int]:
+    """The conditions in which the ids start again, so that one id stands for several people.
+
+    A sex that changes with them shows it. With `guess`, so does a name such as group.
+    """
+    ids, columns = table.columns[person], table.columns
+    if len(ids.levels) == len(table):
+        return []
+    sexes = [columns[i] for i in spare if _SEX.fullmatch(loose(columns[i].name))]
+    mixed = [sex for sex in sexes if _changes_for_some(ids, sex)]
+    between = [i for i in spare if guess and _BETWEEN.fullmatch(loose(columns[i].name))]
+    return [
+        i
+        for i in find_conditions(table, spare if mixed else between, person, trials=True)
+        if not determines(ids.codes, columns[i])
+        and (
+            i in between
+            or any(determines(crossed(ids.codes, columns[i].codes), sex) for sex in mixed)
+        )
+    ]
 
 
 def find_conditions(
@@ -99,14 +130,25 @@ def crossed(groups: NDArray[np.integer], codes: NDArray[np.integer]) -> Indices:
     return group_numbers([groups.astype(np.intp) * (int(codes.max()) + 1) + codes], len(codes))
 
 
+def _changes_for_some(ids: Column, sex: Column) -> bool:
+    """One change may be a slip of the pen. A change for everyone is the sex of the stimuli."""
+    known = ~np.array([is_missing(level) for level in sex.levels])[sex.codes]
+    pairs = np.unique(ids.codes[known].astype(np.intp) * len(sex.levels) + sex.codes[known])
+    return bool(1 < (np.bincount(pairs // len(sex.levels)) > 1).sum() < len(ids.levels))
+
+
 def _like_condition(table: Table, column: Column, people: Column | None, trials: bool) -> bool:
     sizes, numeric = np.bincount(column.codes), table.is_numeric(column)
     few = len(sizes) <= (_FEW_NUMBERS if numeric else _FEW_TEXTS)
     # With no ids, a few rows that each have a name of their own are the totals of groups.
     totals = few and people is None and sizes.max() == 1
     if is_incidental(column.name):
-        age_groups = loose(column.name) in ("age", "alter") and len(sizes) <= 3 and sizes.min() > 1
-        return age_groups or (totals and not numeric and not trials)
+        name = loose(column.name)
+        worded = name in ("block", "list") and not any(map(str.isdigit, "".join(column.levels)))
+        levels = (
+            (worded or name in ("age", "alter", "time")) and len(sizes) <= 3 and sizes.min() > 1
+        )
+        return levels or (totals and not numeric and not trials)
     if sizes.max() == 1:
         return totals and not (numeric and numbers_rows(column))
     if few and (not numeric or sizes.min() > 1):
@@ -124,7 +166,7 @@ def _like_condition(table: Table, column: Column, people: Column | None, trials:
 
 def numbers_rows(column: Column) -> bool:
     """Whether a column holds R's row names, or counts 1, 2, 3."""
+    if len(column.levels) < len(column.codes):
+        return False
     rows = range(1, max(2, len(column.codes)) + 1)
-    return column.levels == list(map(str, rows)) or (
-        not column.name and len(column.levels) == len(column.codes)
-    )
+    return not column.name or column.texts().tolist() == list(map(str, rows))

@@ -1,4 +1,4 @@
-"""Leaves out the rows of a table that are not data: totals, notes and repeated headers."""
+"""Undoes a table's layout for the eye: totals, notes, repeated headers and merged cells."""
 
 import operator
 import re
@@ -8,12 +8,15 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from mpt_core.checks import listed
+from mpt_core.data import roles
 from mpt_core.data.table import Column, Table, is_missing
 
 _SUMMARY = re.compile(
     r"(?:(?:grand|column) )?(?:totals?|sums?|summe|gesamt\w*|means?|average|median|sd|se):?",
     flags=re.IGNORECASE,
 )
+_SUMMARY_WORD = re.compile(rf"\b(?:{_SUMMARY.pattern}|m|mw|mdn|avg|all)\b", flags=re.IGNORECASE)
 _FOOTER_ROWS = 20
 
 
@@ -36,9 +39,48 @@ def without_asides(table: Table) -> Table:
         end -= 1
         line = table.lines[end]
         remarks.append(f"{f'Line {line}' if line > 0 else f'Row {-line}'} is {kind}: left out.")
+    if remarks:
+        table = replace(table.select(np.arange(end)), remarks=(*table.remarks, *remarks))
+    for position, name in enumerate(table.header):
+        if roles.is_person(name) and (rows := _summaries(table, table.columns[position])).any():
+            table = without_rows(table, rows, "a summary of other rows")
+    return table
+
+
+def without_rows(table: Table, rows: NDArray[np.bool_], kind: str) -> Table:
+    """The table without these rows, and with a remark that says what they were."""
+    lines = table.lines[rows]
+    noun = ("line" if lines[0] > 0 else "row") + "s" * (len(lines) > 1)
+    remark = f"Left out as {kind}: {noun} {listed(map(str, abs(lines)))}."
+    return replace(table.select(~rows), remarks=(*table.remarks, remark))
+
+
+def filled_down(table: Table, positions: Sequence[int]) -> Table:
+    """The table with a label in every row, where merged cells give it only above its rows."""
+    columns, remarks = list(table.columns), []
+    for position in positions:
+        name, codes, levels = column = columns[position]
+        if "" not in levels or len(levels) < 3 or roles.is_incidental(name):
+            continue
+        filled = codes != levels.index("")
+        heads = filled[0] and not (filled & np.roll(filled, -1)).any()
+        named = roles.is_person(name) or roles.is_condition(name)
+        if heads and (named or not table.is_numeric(column)):
+            columns[position] = column.select(np.flatnonzero(filled)[np.cumsum(filled) - 1])
+            remarks.append(f"Empty cells of {name} repeat the label above them.")
     if not remarks:
         return table
-    return replace(table.select(np.arange(end)), remarks=(*table.remarks, *remarks))
+    return replace(table, columns=tuple(columns), remarks=(*table.remarks, *remarks))
+
+
+def _summaries(table: Table, ids: Column) -> NDArray[np.bool_]:
+    """The rows that have a word such as Mean among ids that are otherwise numbers."""
+    words = [code for code, level in enumerate(ids.levels) if table.number(level) is None]
+    if 2 * len(words) >= len(ids.levels) or not all(
+        _SUMMARY_WORD.search(ids.levels[code]) for code in words
+    ):
+        words = []
+    return np.isin(ids.codes, words)
 
 
 def _rows_where(columns: Sequence[Column], test: Callable[[str, str], bool]) -> NDArray[np.bool_]:

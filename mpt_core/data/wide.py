@@ -5,14 +5,16 @@ from difflib import get_close_matches
 import numpy as np
 
 from mpt_core.checks import Floats, listed
-from mpt_core.data import roles
 from mpt_core.data.cells import count_column
 from mpt_core.data.columns import Columns
+from mpt_core.data.foreign import foreign_columns, withhold
 from mpt_core.data.names import loose, numbered
 from mpt_core.data.reading import Grouping, Reading
 from mpt_core.data.table import check_cell_count
 from mpt_core.errors import MptError
 from mpt_core.model import Model
+
+_MISSING_CODES = (99, 999, 9999)
 
 
 def wide_counts(reading: Reading) -> tuple[Floats, Grouping]:
@@ -38,9 +40,12 @@ def wide_counts(reading: Reading) -> tuple[Floats, Grouping]:
         categories = np.full(len(table), category)
         counts = np.where(own, counts, 0)
         values[:, category] = reading.checked(counts, possible & own, categories, position)
-    reading.remarks += _remarks(found, model, values)
+    reading.remarks += _remarks(found, model)
     if trees is None:
-        conditions = roles.find_conditions(table, found.spare, found.person, trials=False)
+        _check_no_missing_codes(found, values)
+        foreign = foreign_columns(reading, values)
+        conditions = reading.conditions([i for i in found.spare if i not in foreign])
+        withhold(reading, values, foreign, conditions)
         return values, Grouping(np.arange(len(table)), conditions)
     grouping = reading.grouping(trees, list(model.tree_slices))
     summed = np.zeros((grouping.groups.max() + 1, len(model.categories)))
@@ -72,7 +77,20 @@ def missing_columns(found: Columns, model: Model) -> MptError:
     return found.table.error(message)
 
 
-def _remarks(found: Columns, model: Model, values: Floats) -> list[str]:
+def _check_no_missing_codes(found: Columns, values: Floats) -> None:
+    """SPSS users mark a missing value as 99 or 999, far above anyone's number of trials."""
+    coded = np.isin(values, _MISSING_CODES)
+    others = values.sum(axis=1)[~coded.any(axis=1)]
+    if len(others) >= 5 and (wrong := coded & (values > others.max())).any():
+        row, category = np.argwhere(wrong)[0].tolist()
+        message = (
+            f"Does {values[row, category]:.0f} mark a missing value? It is more than any other "
+            "row holds in all. Give the count, or delete the row."
+        )
+        raise found.table.error(message, row, found.categories[category])
+
+
+def _remarks(found: Columns, model: Model) -> list[str]:
     table = found.table
     pairs = [(model.categories[c], table.header[i]) for c, i in sorted(found.categories.items())]
     renamed = [f"{name} from {column}" for name, column in pairs if loose(name) != loose(column)]
@@ -81,15 +99,4 @@ def _remarks(found: Columns, model: Model, values: Floats) -> list[str]:
         remarks.append(f"The columns were taken in order: {listed(renamed)}.")
     elif renamed:
         remarks.append(f"The counts were taken as follows: {listed(renamed)}.")
-    totals = values.sum(axis=1)
-    for position in found.spare if len(table) > 5 and np.ptp(totals) else ():
-        # A column that evens out the rows' totals is a response that the model lacks.
-        column = table.columns[position]
-        if position != found.person and table.is_numeric(column):
-            numbers = np.nan_to_num([table.number(level) or 0 for level in column.levels])
-            if np.std(totals + numbers[column.codes]) < 0.7 * np.std(totals):
-                remarks.append(
-                    f"The column {column.name} seems to count responses, but the model has no "
-                    "such category. They are left out."
-                )
     return remarks

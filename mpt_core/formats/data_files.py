@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -28,12 +28,14 @@ def read_counts(
     covariates: Mapping[str, float] | None = None,
     columns: Mapping[str, str] | None = None,
     person: str | None = None,
+    conditions: Sequence[str] = (),
 ) -> Counts:
     """The counts in a file, a DataFrame or a dict, matched to the model by name.
 
     `covariates` gives those that have no column and one value throughout. `columns` names the
     column of a category or covariate, or of "category", "tree" or "count" in long data, where it
-    is not found by its own name. `person` names the column of ids.
+    is not found by its own name. `person` names the column of ids, or is "group+id" if they start
+    again in each group. Trials are not summed over the columns `conditions`, whatever they hold.
     """
     if not isinstance(model, Model):
         raise MptError("The data come first, and then a model from read_model or the catalog.")
@@ -42,7 +44,7 @@ def read_counts(
     if isinstance(source, str | os.PathLike):
         source = read_table(source, model)
     table = source if isinstance(source, Table) else table_from_object(source)
-    return gather(match_columns(table, model, columns, person), model, covariates or {})
+    return gather(match_columns(table, model, columns, person, conditions), model, covariates or {})
 
 
 def read_table(path: str | os.PathLike[str], model: Model) -> Table:
@@ -102,7 +104,7 @@ def _rematched(
     suits = counts.categories == model.categories and {*counts.covariates} == {
         covariate.name for covariate in model.covariates
     }
-    if suits and not covariates and not columns:
+    if suits and not covariates and not columns and "+" not in (person or ""):
         return counts if person is None else counts.with_person(person)
     cells = dict(zip(counts.categories, counts.values.T, strict=True))
     table = table_from_object({**counts.labels, **counts.covariates, **cells})
