@@ -48,6 +48,8 @@ class Visitor:
         self.socket = await websocket_connect(
             f"ws{url[4:]}ws", subprotocols=["bokeh", token], max_message_size=10**8
         )
+        assert self.socket.protocol
+        self.socket.protocol.set_nodelay(True)  # as browsers do
         await self._read()  # the server is ready once it has greeted us
         await self._write("PULL-DOC-REQ", {})
         while "doc" not in (content := await self._read()):

@@ -40,7 +40,7 @@ class Bench(param.Parameterized):
     """The text of the equations and their verdict, for any page. The frame supplies it."""
 
     def __init__(self, post: Callable[[Task], None], explorer: str = "") -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call, unused-ignore]
         self.jobs: dict[str, Job] = {}
         self.fitted: Fitted | None = None
         self.effects = Effects()

@@ -30,10 +30,11 @@ class ModelPage(Page):
 
     def on_example(self, name: str) -> None:
         """Take a built-in model with its example data, and fit it."""
+        before = self.bench.analysis
         self.bench.replace("load the example", example_analysis(name))
         self.bench.go("fit")
         self.bench.fit()
-        self.bench.say("The example is loaded and fitted.", offers_undo=True)
+        self.bench.say("The example is loaded.", offers_undo=self.bench.analysis is not before)
 
     def on_upload(self, file: Upload) -> None:
         """Take the model in a file, if it is one."""

@@ -28,7 +28,9 @@ class Workbench(OwnStyles, JSComponent):
     _stylesheets: ClassVar = style_sheets("base", "controls", "figures", *_SHEETS)
 
     def __init__(self, document: Document) -> None:
-        super().__init__(sizing_mode="stretch_width", margin=0)
+        super().__init__(  # type: ignore[no-untyped-call, unused-ignore]
+            sizing_mode="stretch_width", margin=0
+        )
         self._pieces: list[str] = []
 
         def show(reply: Reply) -> None:
