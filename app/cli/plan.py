@@ -1,5 +1,6 @@
 """`mpt simulate`, `mpt recover` and `mpt power`."""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -112,6 +113,18 @@ def power(
     )
     with progress_bar("Testing simulated studies") as progress:
         found = mpt.power(
-            study, test, alpha=alpha, target=target, samples=samples, seed=seed, progress=progress
+            study,
+            test,
+            alpha=alpha,
+            target=target,
+            samples=samples,
+            seed=seed,
+            progress=progress,
+            preview=_preview,
         )
     show(found, as_json, csv)
+
+
+def _preview(power: float) -> None:
+    if sys.stderr.isatty():
+        print(f"Power is {power:.3f}. The full report follows.", file=sys.stderr)

@@ -4,10 +4,11 @@ from mpt_core.engine.design import Design
 from mpt_core.engine.local import Local, examine
 from mpt_core.engine.profiles import profile
 from mpt_core.engine.rank import Identification, identify
-from mpt_core.engine.search import Solution, maximise
+from mpt_core.engine.search import Effort, Solution, maximise
 
 __all__ = [
     "Design",
+    "Effort",
     "Identification",
     "Local",
     "Solution",

@@ -10,7 +10,7 @@ from mpt_core.checks import Floats
 from mpt_core.engine.descent import descend
 from mpt_core.engine.design import Design
 from mpt_core.engine.region import Region
-from mpt_core.engine.search import Solution, maximise
+from mpt_core.engine.search import Effort, Solution, maximise
 from mpt_core.engine.sums import Indices, blocks
 from mpt_core.expr import Name
 from mpt_core.model import Branch, Tree
@@ -26,7 +26,7 @@ def profile(
     value: Floats,
     start: Floats,
     *,
-    warm_only: bool = False,
+    effort: Effort = "full",
     seed: int = 0,
     progress: Progress = silent,
 ) -> Solution:
@@ -36,7 +36,7 @@ def profile(
     """
     parameter, value = np.broadcast_to(parameter, len(counts)), np.broadcast_to(value, len(counts))
     region = Region.of(design.model, len(counts)).holding(design.sources[parameter], value)
-    search = partial(maximise, warm_only=warm_only, seed=seed)
+    search = partial(maximise, effort=effort, seed=seed)
     best = search(design, counts, start=start, progress=progress, region=region)
     products = np.flatnonzero((parameter[:, None] == design.products).any(axis=1))
     for block in blocks(len(products), design.width):

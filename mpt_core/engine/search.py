@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal
 
 import numpy as np
 
@@ -13,6 +14,14 @@ from mpt_core.engine.groups import recombined
 from mpt_core.engine.region import Region
 from mpt_core.engine.sums import Flags, Indices, blocks
 from mpt_core.progress import Progress, silent
+
+Effort = Literal["local", "brief", "full"]
+"""How far to search. The first two suit fits of which only G² is wanted.
+
+local: from one start, and from more only if that leads to no minimum.
+brief: from the warm start and the centre, and from more if the two differ in G².
+full: from several starts, and from more on any sign that the minimum is not the only one.
+"""
 
 # The number of random starts in each round, without and with a warm start.
 _ROUNDS, _WARM_ROUNDS = (6, 24, 24, 48, 96), (3, 8, 32, 48, 96)
@@ -41,7 +50,7 @@ def maximise(
     counts: Floats,
     *,
     start: Floats | None = None,
-    warm_only: bool = False,
+    effort: Effort = "full",
     seed: int = 0,
     progress: Progress = silent,
     region: Region | None = None,
@@ -49,8 +58,7 @@ def maximise(
     """The maximum-likelihood fit to each data set's counts, which need not be whole.
 
     `start` is a point near the answer, for all data sets or for each. Every data set gets the
-    same random starts, so its result does not depend on the others in the batch. With
-    `warm_only`, they are tried only where `start` leads to no minimum: quick, but local.
+    same random starts, so its result does not depend on the others in the batch.
     """
     sets, free = len(counts), len(design.model.free_parameters)
     region = region or Region.of(design.model, sets)
@@ -62,12 +70,13 @@ def maximise(
         spread=np.empty((sets, len(design.model.parameters))),
         rival=np.empty((sets, free)),
     )
-    for block in blocks(sets, design.width * _WARM_ROUNDS[0]):
+    # Blocks are as large as their minima allow, so that the few doubtful sets share later rounds.
+    for block in blocks(sets, design.width // 4 + 50 * len(design.model.parameters)):
         tick = partial(progress, block.start, sets)
         search = _Search(design.take(block), counts[block], region.take(block), tick)
         part = Solution(*(array[block] for array in vars(best).values()))
         near = None if warm is None else warm[block]
-        search.run(near, warm_only, np.random.default_rng(seed), part)
+        search.run(near, effort, np.random.default_rng(seed), part)
     progress(sets, sets)
     return best
 
@@ -83,19 +92,25 @@ class _Search:
         self.margin = _SAME_FIT + 10 * tolerance(self.likelihood)[:, None]
 
     def run(
-        self, warm: Floats | None, warm_only: bool, random: np.random.Generator, best: Solution
+        self, warm: Floats | None, effort: Effort, random: np.random.Generator, best: Solution
     ) -> None:
         sets, free = np.arange(len(best.x)), best.x.shape[1]
         first, *later = _ROUNDS if warm is None else _WARM_ROUNDS
-        if warm is not None and warm_only:
-            found = self.from_each(sets, warm[:, None], em_steps=1)
-            unsure = ~(found.converged & np.isfinite(found.misfit))[:, 0]
+        if effort == "full":
+            shares = _spread_out(first, free, random)
         else:
-            starts = self.scaled(_spread_out(first, free, random), sets)
-            if warm is not None:
-                starts = np.concatenate([warm[:, None], starts], axis=1)
-            found = self.from_each(sets, starts, em_steps=3 + free // 8)
+            # Just off the centre, which is a saddle in a model with two labels to swap.
+            shares = random.uniform(0.45, 0.55, (int(effort == "brief" or warm is None), free))
+        starts = self.scaled(shares, sets)
+        if warm is not None:
+            starts = np.concatenate([warm[:, None], starts], axis=1)
+        found = self.from_each(sets, starts, em_steps=3 + free // 8 if len(shares) else 1)
+        if effort == "full":
             unsure = self.suspect(found)
+        else:
+            differ = np.ptp(_finite(found.misfit), axis=1) > self.margin[:, 0]
+            unsure = differ | ~(found.converged & np.isfinite(found.misfit)).all(axis=1)
+            later = later[:1]
         for size in later:
             if not unsure.any():
                 break

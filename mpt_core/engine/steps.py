@@ -1,5 +1,7 @@
 """Newton steps that stay inside a region (Nocedal & Wright, 2006, chapters 10 and 16)."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from mpt_core.checks import Floats
@@ -8,7 +10,9 @@ from mpt_core.engine.region import Region
 from mpt_core.engine.sums import Flags, Indices
 
 _TIGHT = 1e-9
+_ROUNDING = 1e-14  # no step this short changes the misfit, so a bound this near is reached
 _BOUND_PASSES = 4
+_MANY = 100  # from so many matrices on, array arithmetic factors them as fast as LAPACK
 
 
 class Orders:
@@ -89,7 +93,7 @@ def newton_step(
     """A step within the region, and the fall in G² that is left to gain if all goes well."""
     gradient, slack = slopes.gradient, orders.slack(x, region)
     down, up = region.low - x, region.high - x
-    pressed = ((down >= 0) & (gradient >= 0)) | ((up <= 0) & (gradient <= 0))
+    pressed = ((down > -_ROUNDING) & (gradient >= 0)) | ((up < _ROUNDING) & (gradient <= 0))
     held = pressed & orders.unordered
     active &= slack < _TIGHT
     curvature = _curvature(slopes, damping, held, orders.matrix * active[..., None])
@@ -128,21 +132,21 @@ def _curvature(slopes: Derivatives, damping: Floats, held: Flags, ties: Floats) 
 
 
 def _positive_definite(matrices: Floats) -> Flags:
-    try:
-        np.linalg.cholesky(matrices)
-    except np.linalg.LinAlgError:  # which does not say for which matrices
+    if len(matrices) < _MANY:
+        with suppress(np.linalg.LinAlgError):  # which does not say for which matrices
+            np.linalg.cholesky(matrices)
+            return np.ones(len(matrices), dtype=bool)
         if len(matrices) == 1:
             return np.zeros(1, dtype=bool)
         if len(matrices) < matrices.shape[1]:
             return np.concatenate([_positive_definite(one[None]) for one in matrices])
-        lower = matrices.transpose(1, 2, 0).copy()
-        with np.errstate(all="ignore"):
-            for j in range(len(lower)):
-                column = lower[j:, j]
-                column -= np.einsum("ikb,kb->ib", lower[j:, :j], lower[j, :j])
-                column /= np.sqrt(column[0])
-        return np.asarray(lower[-1, -1] > 0)  # a failure anywhere leaves NaN here
-    return np.ones(len(matrices), dtype=bool)
+    lower = matrices.transpose(1, 2, 0).copy()
+    with np.errstate(all="ignore"):
+        for j in range(len(lower)):
+            column = lower[j:, j]
+            column -= np.einsum("ikb,kb->ib", lower[j:, :j], lower[j, :j])
+            column /= np.sqrt(column[0])
+    return np.asarray(lower[-1, -1] > 0)  # a failure anywhere leaves NaN here
 
 
 def _without(matrices: Floats, held: Flags) -> Floats:

@@ -10,6 +10,7 @@ Flags = NDArray[np.bool_]
 
 _BLOCK = 1_000_000  # numbers in the working arrays of one block
 _DENSE_GAIN = 40  # a dense product does about this many entries in the time of one gathered
+_SMALL = 30_000  # entries; gathering has an overhead that a matrix this small never repays
 
 
 class Sums:
@@ -21,7 +22,7 @@ class Sums:
         self.size = shape[0]
         weights = np.ones(len(target)) * weight
         self.matrix = None
-        if shape[0] * shape[1] <= _DENSE_GAIN * (len(target) + 1):
+        if shape[0] * shape[1] <= _SMALL + _DENSE_GAIN * len(target):
             entries = np.bincount(target * shape[1] + source, weights, shape[0] * shape[1])
             self.matrix = entries.reshape(shape)
         else:

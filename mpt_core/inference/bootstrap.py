@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from mpt_core.checks import Floats
-from mpt_core.engine import maximise
+from mpt_core.engine import Effort, maximise
 from mpt_core.engine.sums import Flags, Indices
 from mpt_core.errors import MptError
 from mpt_core.inference import resample
@@ -63,6 +63,7 @@ def bootstrap_test(
             np.zeros(len(block), np.intp),
             draw(random, len(block)),
             np.where(exact, -np.inf, needed),
+            options.effort,
             part(progress, block.start, block.stop, options.samples),
         )
         statistics = np.append(statistics, np.maximum(found[exact], 0))
@@ -122,6 +123,8 @@ def default_bootstraps(
     samples, beyond, failed = np.zeros((3, len(null)), np.intp)
     active = np.arange(len(null))
     source = null.x if general is None else resample.source_of_test(null, general, trials)
+    # In a test of fit, the rare minimum that a brief search misses can only raise p.
+    effort = "brief" if general is None else options.effort
     while active.size:
         room, drawn = len(blocks(most, null.design)[0]), int(samples.max())
         size = min(max(room // len(active), 2 * _SETTLED, drawn // 2), most - drawn)
@@ -132,7 +135,7 @@ def default_bootstraps(
             counts = null.design.take(sets).simulate(source[sets], trials[sets], random)
             within = part(stage, block.start, block.stop, len(tasks))
             needed = observed[sets] - PERFECT
-            found, broken = _statistics(null, general, sets, counts, needed, within)
+            found, broken = _statistics(null, general, sets, counts, needed, effort, within)
             np.add.at(beyond, sets, found >= needed)
             np.add.at(failed, sets, broken)
         samples[active] += size
@@ -159,6 +162,7 @@ def _statistics(
     sets: Indices,
     counts: Floats,
     needed: Floats,
+    effort: Effort,
     progress: Progress,
 ) -> tuple[Floats, Flags]:
     """Each sample's statistic, exact only if it reaches `needed`, and whether a refit failed.
@@ -168,14 +172,18 @@ def _statistics(
     design = null.design.take(sets)
     null_g2 = deviance(counts, design.expected(null.x[sets], design.trials(counts)))
     general_g2, failed = np.zeros(len(sets)), np.zeros(len(sets), bool)
-    searches = [(null, null_g2, True), (general, general_g2, False), (null, null_g2, False)]
-    for stage, (fit, g2, quick) in enumerate(searches):
+    searches: list[tuple[Solved | None, Floats, Effort]] = [
+        (null, null_g2, "local"),
+        (general, general_g2, effort),
+        (null, null_g2, effort),
+    ]
+    for stage, (fit, g2, how) in enumerate(searches):
         if fit is not None and (at := np.flatnonzero(null_g2 - general_g2 >= needed)).size:
             refits = maximise(
                 fit.design.take(sets[at]),
                 counts[at],
                 start=fit.x[sets[at]],
-                warm_only=quick,
+                effort=how,
                 progress=part(progress, stage, stage + 1, len(searches)),
             )
             g2[at] = refits.g2

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mpt_core.checks import Floats
-from mpt_core.engine import profile
+from mpt_core.engine import Effort, profile
 from mpt_core.engine.sums import Flags, Indices
 from mpt_core.inference.solved import Solved, blocks
 from mpt_core.inference.stages import part
@@ -27,11 +27,17 @@ def wald_limits(fit: Solved, cutoff: ArrayLike) -> Floats:
 
 
 def profile_limits(
-    fit: Solved, cutoff: ArrayLike, *, seed: int = 0, progress: Progress = silent
+    fit: Solved,
+    cutoff: ArrayLike,
+    *,
+    effort: Effort = "full",
+    seed: int = 0,
+    progress: Progress = silent,
 ) -> Floats:
     """Where G² has risen by `cutoff`, to either side: data sets by parameters by 2.
 
-    The limits are NaN for a constant and for a parameter without an estimate.
+    The limits are NaN for a constant and for a parameter without an estimate. `effort` goes into
+    confirming each limit.
     """
     model, ranges = fit.design.model, fit.design.ranges
     # Parameters that are set equal share one search.
@@ -50,7 +56,7 @@ def profile_limits(
             fit, sets, parameters, ranges[parameters, sides], targets[sets, parameters], seed
         )
         limits[sets, parameters, sides] = search.run(
-            part(progress, block.start, block.stop, len(tasks[0]))
+            effort, part(progress, block.start, block.stop, len(tasks[0]))
         )
     return limits[:, alike]
 
@@ -67,20 +73,20 @@ class _Search:
     """The value of √ΔG² at the limit."""
     seed: int
 
-    def run(self, progress: Progress) -> Floats:
+    def run(self, effort: Effort, progress: Progress) -> Floats:
         """Follow the valley from the estimate; look again where another valley lies lower."""
         every = np.ones(len(self.sets), bool)
-        if len(self.fit.design.model.free_parameters) > _LARGE:
-            return self.solve(every, True, progress)[0]
-        limits, x = self.solve(every, True, part(progress, 0, 0.4))
+        if effort == "local" or len(self.fit.design.model.free_parameters) > _LARGE:
+            return self.solve(every, "local", progress)[0]
+        limits, x = self.solve(every, "local", part(progress, 0, 0.4))
         if (at := np.flatnonzero(limits != self.ends)).size:
-            rise, _ = self.rise(at, limits[at], x[at], False, part(progress, 0.4, 0.8))
+            rise, _ = self.rise(at, limits[at], x[at], effort, part(progress, 0.4, 0.8))
             short = np.isin(np.arange(len(every)), at[rise < self.targets[at] - 2 * _CLOSE])
-            limits[short] = self.solve(short, False, part(progress, 0.8, 1))[0][short]
+            limits[short] = self.solve(short, effort, part(progress, 0.8, 1))[0][short]
         return limits
 
     def rise(
-        self, at: Indices, values: Floats, start: Floats, local: bool, progress: Progress
+        self, at: Indices, values: Floats, start: Floats, effort: Effort, progress: Progress
     ) -> tuple[Floats, Floats]:
         """√ΔG² with the parameters held at these values, and where those fits lie."""
         sets = self.sets[at]
@@ -92,12 +98,12 @@ class _Search:
             values,
             start,
             seed=self.seed,
-            warm_only=local,
+            effort=effort,
             progress=progress,
         )
         return np.sqrt(np.maximum(held.g2 - self.fit.g2[sets], 0)), held.x
 
-    def solve(self, wanted: Flags, local: bool, progress: Progress) -> tuple[Floats, Floats]:
+    def solve(self, wanted: Flags, effort: Effort, progress: Progress) -> tuple[Floats, Floats]:
         """A secant search, kept in a bracket, for the point where √ΔG² reaches its target.
 
         It runs over the share of the way from the estimate to the end of the range, on the arcsine
@@ -129,7 +135,7 @@ class _Search:
             if not (at := np.flatnonzero(todo)).size:
                 break
             stage = part(progress, 1 - 0.6**step, 1 - 0.6 ** (step + 1))
-            rise, there = self.rise(at, values(share)[at], x[at], local, stage)
+            rise, there = self.rise(at, values(share)[at], x[at], effort, stage)
             here = share[at]
             gap = targets[at] - rise
             inner[at], outer[at] = np.where(gap > 0, [here, outer[at]], [inner[at], here])

@@ -6,6 +6,7 @@ from typing import Literal, TypedDict, get_args
 
 from mpt_core import limits
 from mpt_core.checks import in_range, known
+from mpt_core.engine import Effort
 from mpt_core.errors import MptError
 
 Intervals = Literal["auto", "profile", "wald", "bootstrap"]
@@ -54,6 +55,8 @@ class Options:
     seed: int = 0
     default_samples: int = 2000
     """The most samples for a p that needs a bootstrap, where none was asked for."""
+    effort: Effort = "full"
+    """How far to search in the further fits that a test makes."""
 
     def __post_init__(self) -> None:
         if not 0 < in_range("The level", self.level, 0, 100) < 1:

@@ -116,7 +116,9 @@ def judge(
         df, reference_df = general.rank - null.rank, general.face - null.face
     statistic = np.where(statistic < PERFECT, 0, statistic)
     sparse = _sparse(null, general or null)
-    method = _method(null, general, statistic, df, reference_df, sparse, part(progress, 0, 0.1))
+    tested = ~sparse & (statistic > 0) & np.isfinite(statistic)
+    edges = _edges(null, general, tested, options, part(progress, 0, 0.1))
+    method = _method(null, general, statistic, df, reference_df, sparse, edges)
     reference_df = np.maximum(np.where(method == "chi2", df, reference_df), 1)
     inflations = {
         at: inflation_of_test(members, null, general, at, int(reference_df[at]), bool(sparse[at]))
@@ -171,6 +173,18 @@ def number(value: float) -> float | None:
     return float(value) if value == value else None
 
 
+def _edges(
+    null: Solved, general: Solved | None, wanted: Flags, options: Options, progress: Progress
+) -> Indices:
+    """How many bounds of the general model the null's fit lies on, and the general fit does not."""
+    edges = np.zeros(len(null), np.intp)
+    if general is not None and (at := np.flatnonzero(wanted)).size:
+        design, counts, start = general.design.take(at), null.expected[at], general.x[at]
+        mirror = solve(design, counts, start=start, effort=options.effort, progress=progress)
+        edges[at] = general.face[at] - mirror.face
+    return edges
+
+
 def _method(
     null: Solved,
     general: Solved | None,
@@ -178,17 +192,11 @@ def _method(
     df: Indices,
     reference_df: Indices,
     sparse: Flags,
-    progress: Progress,
+    edges: Indices,
 ) -> np.ndarray:
     added = 0
-    # Whether the null's fit lies on a bound of the general model that the latter's fit is off.
-    edges = np.zeros(len(null), np.intp)
     if general is not None:
         added = inequalities(null.design.model) - inequalities(general.design.model)
-        if (at := np.flatnonzero(~sparse & (statistic > 0) & np.isfinite(statistic))).size:
-            design, start = general.design.take(at), general.x[at]
-            mirror = solve(design, null.expected[at], start=start, progress=progress)
-            edges[at] = general.face[at] - mirror.face
     smooth = ~sparse & (reference_df > 0)
     cases = {
         "none": np.isnan(statistic) | ((statistic == 0) & (df <= 0) & (added <= 0)),

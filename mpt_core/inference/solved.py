@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from mpt_core.checks import Floats
-from mpt_core.engine import Design, examine, identify, maximise
+from mpt_core.engine import Design, Effort, examine, identify, maximise
 from mpt_core.engine.sums import Flags, Indices
 from mpt_core.expr import evaluate_all
 from mpt_core.inference.stages import part
@@ -84,6 +84,7 @@ def solve(
     counts: Floats,
     *,
     start: Floats | None = None,
+    effort: Effort = "full",
     seed: int = 0,
     progress: Progress = silent,
 ) -> Solved:
@@ -95,7 +96,8 @@ def solve(
         best = maximise(
             here,
             observed,
-            start=None if start is None else start[sets],
+            start=start if start is None or len(start) == 1 else start[sets],
+            effort=effort,
             seed=seed,
             progress=part(progress, block.start, block.stop, len(counts)),
         )

@@ -14,7 +14,7 @@ from mpt_core.inference.stages import part
 from mpt_core.progress import Progress
 
 _SHORTEST_RUN = 12
-_RUN_SHARE = 0.03
+_RUN_SHARE = 0.015
 
 
 def rejects(
@@ -34,7 +34,8 @@ def rejects(
     from scipy.special import chdtrc
 
     level = alpha * (1 + 1e-9)
-    verdicts = nested_verdicts(null, general, people, Options(bootstrap=0), part(progress, 0, 0.1))
+    options = Options(bootstrap=0, effort="brief")
+    verdicts = nested_verdicts(null, general, people, options, part(progress, 0, 0.1))
     rejected = verdicts.p <= level
     # A short bootstrap keeps its level, and gives away little power.
     refits = min(round(10 / alpha) - 1, Options().default_samples)
@@ -45,7 +46,7 @@ def rejects(
         nonlocal done
         stage = part(part(progress, 0.1, 1), done, done := done + len(studies), len(undecided))
         members = {new: people[old] for new, old in enumerate(studies.tolist()) if old in people}
-        options = Options(seed=int(random.integers(2**32)), default_samples=refits)
+        options = Options(seed=int(random.integers(2**32)), default_samples=refits, effort="brief")
         found = nested_verdicts(null.take(studies), general.take(studies), members, options, stage)
         return found.p <= level
 

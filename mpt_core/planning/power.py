@@ -1,7 +1,7 @@
 """The power of a test of restrictions, and the study that would have enough."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
@@ -137,11 +137,13 @@ def power(
     samples: int = 1000,
     seed: int = 0,
     progress: Progress = silent,
+    preview: Callable[[float], None] = lambda power: None,
 ) -> Power:
     """The power of the ΔG² test of the restrictions `test`, all at once, if the study is true.
 
     It comes from the noncentral χ² distribution where that is sound, and is then checked on
     `samples` simulated studies, which may be 0. Elsewhere it comes from the simulation.
+    `preview` is told the power as soon as it is known, which is well before the rest.
     """
     study, goal, random = checked_study(study), Goal(alpha, target), generator(seed)
     samples = checked_samples(samples, FEWEST_SAMPLES if samples else 0)
@@ -153,9 +155,14 @@ def power(
     if study.variation and not grows_by_people(study):
         raise MptError(f"A test can allow for people who differ from {FEWEST_PEOPLE} people on.")
     experiment = Experiment(null, goal, samples, random)
+    if not reason:
+        preview(found := float(goal.power(noncentrality, df)))
     points = [experiment.run(study, part(progress, 0, 0.25))] if samples else []
     simulated = points[0].rate if points else None
-    found = simulated.value if reason and simulated else float(goal.power(noncentrality, df))
+    error = 0.0
+    if reason and simulated:
+        found, error = simulated.value, simulated.error
+        preview(found)
 
     needed = needed_in_simulation = curve = split = None
     failed = 0
@@ -170,7 +177,7 @@ def power(
             needed, sizes = _needed(study, enough), _sizes(study, enough)
             curve = _curve(study, sizes, goal.power(noncentrality * sizes / study.total, df))
         if np.count_nonzero([*study.tree_trials.values()]) > 1 and noncentrality < math.inf:
-            split, failed = _split(study, experiment, found, part(progress, 0.8, 1))
+            split, failed = _split(study, experiment, found, error, part(progress, 0.8, 1))
     progress(1, 1)
     return Power(
         *(study, text, goal, int(seed), found, reason, noncentrality, df, simulated),
@@ -204,7 +211,7 @@ def _from_points(
 
 
 def _split(
-    study: Study, experiment: Experiment, planned: float, progress: Progress
+    study: Study, experiment: Experiment, planned: float, error: float, progress: Progress
 ) -> tuple[Split, int]:
     """The split of most noncentrality if it gains power, else the planned one; and failed fits."""
     better = replace(study, trials=best_split(study, experiment.null, part(progress, 0, 0.1)))
@@ -213,7 +220,7 @@ def _split(
     chance, failed = chances[1], 0
     if before[2] or after[2]:  # the formula only tells whether a simulation is worth its time
         chance = planned
-        if experiment.samples and chances[1] > chances[0] + _SLIGHT_GAIN:
+        if experiment.samples and chances[1] > chances[0] + max(_SLIGHT_GAIN, 2 * error):
             rate = experiment.run(better, part(progress, 0.1, 1)).rate
             chance, failed = rate.value, rate.failed
     return Split((better if chance > planned else study).tree_trials, max(chance, planned)), failed

@@ -94,10 +94,10 @@ def recover(
     sums, kept, failed = np.zeros((6, len(shown))), np.empty((min(samples, KEPT), len(shown))), 0
     for block, counts, people in study.samples(samples, random):
         stage = part(progress, block.start, block.stop, samples)
-        fits = solve(design, counts, progress=part(stage, 0, 0.3))
+        fits = solve(design, counts, start=study.x, progress=part(stage, 0, 0.3))
         cutoff = uncertainty(fits, people, options.level)[1]
         if intervals == "profile":
-            limits = profile_limits(fits, cutoff, progress=part(stage, 0.3, 1))
+            limits = profile_limits(fits, cutoff, effort="brief", progress=part(stage, 0.3, 1))
         else:
             limits = wald_limits(fits, cutoff)
         estimates, (lower, upper) = fits.estimates[:, shown], limits[:, shown].transpose(2, 0, 1)

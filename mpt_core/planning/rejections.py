@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from mpt_core import limits
 from mpt_core.checks import Floats
-from mpt_core.engine import Design
+from mpt_core.engine import Design, maximise
 from mpt_core.inference.people import FEWEST_PEOPLE
 from mpt_core.inference.solved import solve
 from mpt_core.inference.stages import part
@@ -70,10 +70,15 @@ class Experiment:
     def run(self, study: Study, progress: Progress, share: float = 1) -> Point:
         """Test the null as `fit` does, in this share of the samples."""
         samples, alpha, hits, failed = math.ceil(share * self.samples), self.goal.alpha, 0, 0
+        nearest = maximise(self.null, study.design.expected(study.x, study.allotted)).x
         for block, counts, people in study.samples(samples, self.random):
             stage = part(progress, block.start, block.stop, samples)
-            general = solve(study.design, counts, progress=part(stage, 0, 0.2))
-            null = solve(self.null, counts, progress=part(stage, 0.2, 0.4))
+            general = solve(
+                study.design, counts, start=study.x, effort="brief", progress=part(stage, 0, 0.2)
+            )
+            null = solve(
+                self.null, counts, start=nearest, effort="brief", progress=part(stage, 0.2, 0.4)
+            )
             hits += int(
                 rejects(null, general, people, alpha, self.random, part(stage, 0.4, 1)).sum()
             )

@@ -233,3 +233,22 @@ def test_memory_stays_flat_and_progress_can_cancel():
     assert peaks[1] < 1.5 * peaks[0] and seen[-1] == (40_000, 40_000)
     with pytest.raises(ZeroDivisionError):
         maximise(design, counts, progress=lambda done, total: 1 / 0)
+
+
+def test_a_start_within_rounding_of_a_bound_converges_at_once():
+    design, steps = Design(TWO_HT.restrict("Dn = Do")), []
+    counts, start = np.array([[[4.0, 6, 6, 4]]]), np.array([[1e-100, 0.3]])
+    fit = maximise(design, counts, start=start, effort="local", progress=lambda *_: steps.append(1))
+    assert fit.x[0] == pytest.approx([0, 0.5]) and len(steps) < 10
+
+
+def test_a_brief_search_seldom_misses_the_minimum_of_a_bootstrap_sample():
+    random, missed = np.random.default_rng(0), []
+    for _ in range(8):
+        design = Design(random_model(random))
+        counts = sparse_counts(design.model, 1, random)
+        x = maximise(design, counts).x
+        samples = design.simulate(x, design.trials(counts).repeat(50, axis=0), random)
+        brief, full = (maximise(design, samples, start=x, effort=e).g2 for e in ("brief", "full"))
+        missed.append(brief > full + 0.01)
+    assert np.mean(missed) < 0.03

@@ -158,3 +158,16 @@ def test_skipping_plain_bootstraps_changes_few_decisions(monkeypatch):
     full = decisions.rejects(*fits, {}, 0.05, np.random.default_rng(2), silent)
     assert 0.3 < full.mean() < 0.7
     assert (quick == full).mean() > 0.9
+
+
+@pytest.mark.parametrize("test", ["a = b", "a > b"])
+def test_the_power_is_told_early(test):
+    shares, told = [0], []
+    found = mpt.power(
+        mpt.Study(TWO, {"a": 0.4, "b": 0.6}, 100),
+        test,
+        samples=100,
+        progress=lambda done, total: shares.append(done / total),
+        preview=lambda power: told.append((power, shares[-1] <= 0.25)),
+    )
+    assert told == [(found.power, True)]
