@@ -69,7 +69,7 @@ class Bench(param.Parameterized):
         self.future.clear()
         self.analysis, self._merging = changed, what if merge else None
         if announce:
-            self.say(f"Done: {what}.", offers_undo=True)
+            self.say(f"You chose to {what}.", offers_undo=True)
 
     def replace(self, what: str, analysis: Analysis) -> None:
         """Take up another analysis, in a step that can be undone."""

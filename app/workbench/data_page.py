@@ -44,7 +44,7 @@ class DataPage(Page):
         shown = self.shown
         model, data = shown.written, shown.data
         context: dict[str, Any] = {"shown": shown, "model": model, "on_trial": bool(self._trial)}
-        context["has_example"] = shown.model_name in catalog.names()
+        context |= {"trees": grid.by_tree(model), "built_in": shown.model_name in catalog.names()}
         if not self.bench.has_read(shown, then=self._settle):
             return self.fill("data.html", part="reading.html", **context)
         counts, error = outcome(lambda: shown.counts)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 from typing import Literal
 
 from mpt_core import Model, MptError
@@ -24,10 +24,19 @@ def labels(grid: Grid) -> list[Label]:
     return [label for label in both if any(getattr(row, label) for row in grid)]
 
 
+def by_tree(model: Model) -> dict[str, list[str]]:
+    """Each tree's categories. Numbered ones go by number, as a paper lists its counts."""
+    trees = {name: list(model.categories[part]) for name, part in model.tree_slices.items()}
+    return {
+        tree: sorted(names, key=float) if all(map(str.isdecimal, names)) else names
+        for tree, names in trees.items()
+    }
+
+
 def cells(row: GridRow, model: Model) -> dict[str, str]:
     """A row's text for each covariate, which starts at the model's own value, and category."""
     starts = {c.name: cell_text(model.notes.starts.get(c.name)) for c in model.covariates}
-    blank = starts | dict.fromkeys(model.categories, "")
+    blank = starts | dict.fromkeys(chain(*by_tree(model).values()), "")
     return {name: row.cells.get(name, start) for name, start in blank.items()}
 
 

@@ -65,7 +65,7 @@ export function render({ model, view }) {
     if (target.closest("[data-slot]")) return;
     if (type === "focusout" && target.dataset.onChange && typedAt.get(target) === Infinity) typedAt.delete(target);
     if (type === "input") typedAt.set(target, Infinity);
-    if (type === "keydown") return press(event);
+    if (type === "keydown") return press(event, event.composedPath());
     const source = target.closest(`[data-on-${type}]`);
     if (!source) return;
     const call = JSON.parse(source.getAttribute(`data-on-${type}`));
@@ -81,12 +81,12 @@ export function render({ model, view }) {
     else send([...call, target.type === "checkbox" ? target.checked : target.value], [target]);
   }
 
-  function press(event) {
+  function press(event, path) {
     const command = event.ctrlKey || event.metaKey;
     const shift = event.shiftKey && (command || event.key.length > 1);
     const name = command && event.key.length === 1 ? event.key.toLowerCase() : event.key;
     const key = `${command ? "Ctrl+" : ""}${event.altKey ? "Alt+" : ""}${shift ? "Shift+" : ""}${name}`;
-    const source = event.composedPath().find((node) => JSON.parse(node.dataset?.keys ?? "[]").includes(key));
+    const source = path.find((node) => JSON.parse(node.dataset?.keys ?? "[]").includes(key));
     // A box keeps the keys that edit text, but for undo where nothing is half typed.
     const typing = event.target.matches("textarea") || typedAt.get(event.target) === Infinity;
     const passes = source === event.target || key === "Escape" || (/^Ctrl.*\+[yz]$/.test(key) && !typing);
@@ -110,13 +110,14 @@ export function render({ model, view }) {
     const fresh = holder.cloneNode();
     fresh.innerHTML = lines.join("\n");
     fresh.toggleAttribute("data-busy", handled < sent);
-    const hadFocus = holder.matches(":focus-within");
     morph(holder, fresh, held);
     fillSlots(reply.views);
     for (const mark of holder.querySelectorAll("[data-reveal]")) reveal(mark);
-    if (reply.step !== step) scrollTo(0, 0);
+    if (step && reply.step !== step) {
+      scrollTo(0, 0);
+      if (!holder.matches(":focus-within")) holder.querySelector(".page").focus({ preventScroll: true });
+    }
     step = reply.step;
-    if (hadFocus && !holder.matches(":focus-within")) holder.querySelector(".page").focus({ preventScroll: true });
     const wanted = reply.focus ? holder.querySelector(`#${CSS.escape(reply.focus)}`) : null;
     wanted?.focus();
     wanted?.select?.();
@@ -151,6 +152,7 @@ export function render({ model, view }) {
   }
 
   for (const type of EVENTS) holder.addEventListener(type, forward);
+  addEventListener("keydown", (event) => event.target === document.body && press(event, [...holder.children]));
   addEventListener("hashchange", ({ newURL }) => send(["frame.go", new URL(newURL).hash.slice(1)]));
   model.on("msg:custom", betweenClicks(holder, receive));
   view.model.document.on_event("connection_lost", () => holder.querySelector("#lost")?.showModal());

@@ -94,6 +94,9 @@ def test_upload_multitrees_files_and_get_its_published_test(page, reference):
 def test_double_who_said_what_test_b_and_download_the_report(page, violations):
     click(page, "Use Who said what?")
     click(page, "Add D_A = D_B = D_N")
+    for key, words in [("Control+z", "not identified"), ("Control+y", "Valid and identified")]:
+        expect(page.locator("#verdict")).not_to_contain_text(words)
+        page.keyboard.press(key)  # the button that had the focus is gone
     go(page, "Data")
     click(page, "Add a condition")
     few = [77, 120, 38, 29, 105, 83, 40, 36, 496, 19, 13]

@@ -38,6 +38,12 @@ def test_a_count_that_may_be_one_or_a_thousand_is_refused(visitor):
     assert "can be read in two ways" in visitor.html
 
 
+def test_numbered_categories_are_typed_in_the_order_of_their_numbers(visitor):
+    visitor.send("editor.type", "1 1 a\n1 10 (1-a)*b\n1 2 (1-a)*(1-b)")
+    visitor.send("data.cell", 0, "1", "5 6 7")
+    assert totals(visitor) == {"1": 5, "2": 6, "10": 7}
+
+
 def test_typed_counts_follow_their_names_when_the_model_changes(visitor):
     visitor.send("data.cell", 0, "hit", "1 2 3 4")
     visitor.send("editor.type", "new fa g\nnew cr 1-g")
