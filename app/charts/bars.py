@@ -20,6 +20,7 @@ from mpt_explorer.charts.tree_layout import text_width
 
 _OUT_OF_SIGHT = -9
 _WIDTH = 0.56
+_SYMBOLS = {"bar": "■", "sample": "━", "prior": "┅", "pinned": "◆", "own": "★"}
 
 
 @dataclass(frozen=True)
@@ -78,11 +79,24 @@ class Bars:
         """The predictions in a sentence."""
         pairs = zip(flow.labels, flow.chances, strict=True)
         parts = [phrase(" {label} {p:3}.", label=label, p=p) for label, p in pairs]
-        return where(self.marks[0].shown, join("Predicted:", *parts), "The predictions are hidden.")
+        said = where(self.marks[0].shown, join("Predicted:", *parts), "The predictions are hidden.")
+        low, high = (row[0] for row in self.sample.spread(flow))
+        spread = " In 95% of the samples, {label} was from {low:2} to {high:2}."
+        spread_said = phrase(spread, label=flow.labels[0], low=low, high=high)
+        return join(said, where(self.sample.samples > 0, spread_said, ""))
+
+    @property
+    def key(self) -> Expr:
+        """What the marks mean, for a download, which lacks the rows of numbers."""
+        return join(
+            *(where(m.shown, f"{_SYMBOLS[m.kind]} {m.label}\u2003", "") for m in self.marks)
+        )
 
     def table(self, flow: Flow) -> LiveTable:
         """A row per mark that is shown."""
         rows = [Row([mark.label, *mark.values(flow)], mark.shown) for mark in self.marks]
+        ends = zip(["samples, 2.5%", "samples, 97.5%"], self.sample.spread(flow), strict=True)
+        rows += [Row([label, *shares], self.sample.samples > 0) for label, shares in ends]
         return LiveTable(["proportion", *flow.labels], rows)
 
     def _column(self, values: Callable[[Flow], Sequence[Operand]]) -> Expr:
@@ -139,8 +153,9 @@ class Bars:
             elif mark.kind == "sample":
                 look.line(plot.hbar("y", 0, dodge("x", 0.4), dodge("x", -0.4), source=source), 3)
             else:
-                side, marker = {"pinned": (-0.4, "diamond"), "own": (0.4, "star")}[mark.kind]
+                side, marker = {"pinned": (-0.3, "diamond"), "own": (0.3, "star")}[mark.kind]
                 points = plot.scatter(dodge("x", side), "y", marker=marker, source=source)
+                points.level = "annotation"  # so that one at 0 is not cut in half
                 style = {"fill_color": look.ink, "line_color": look.paper, "size": look.weight(16)}
                 look.scene.follow(points.glyph, **style)
 

@@ -5,7 +5,7 @@ from bokeh.plotting import figure
 
 from mpt_core import m3, span
 from mpt_core.expr import Expr
-from mpt_core.expr.functions import at, phrase, vector, where
+from mpt_core.expr.functions import at, equal, phrase, vector, where
 from mpt_core.expr.nodes import as_expr
 from mpt_explorer.charts.style import PALETTE, Look
 from mpt_explorer.charts.table import LiveTable, Row
@@ -15,19 +15,23 @@ _DOTTED = [2, 4]
 
 # Each series: its name in the key, marker, colour, and the controls that move along it.
 _SERIES = {
-    "lures": ("lures change", "triangle", PALETTE[2], ["n_npl"]),
-    "others": ("other items change", "square", PALETTE[1], ["n_other", "set_size"]),
-    "both": ("both change", "plus", PALETTE[3], []),
+    "lures": ("lures vary", "triangle", PALETTE[2], ["n_npl"]),
+    "others": ("others vary", "square", PALETTE[1], ["n_other", "set_size"]),
+    "both": ("both vary", "plus", PALETTE[3], []),
 }
 _CORRECT = span.PREDICTION["corr"]
 
+FAR_LURES = where(equal(span.N_NPL, span.MOST_LURES), 0, span.MOST_LURES)
+"""A number of lures at which to compare the two models: at the current one they are matched."""
+FAR = {name: at(column, FAR_LURES) for name, column in m3.curve(span.SERIES["lures"]).items()}
 SUMMARY = phrase(
-    "With {N:n} candidates P(correct) is {now:3}. With 12 lures the tree gives {tree:3} and M3 "
+    "At N = {size:n}, P(correct) is {now:3}. With {lures:n} lures the tree gives {tree:3} and M3 "
     "{m3:3}. The tree's floor is {floor:3}.",
-    N=span.CANDIDATES,
+    size=span.CANDIDATES,
     now=_CORRECT,
+    lures=FAR_LURES,
     floor=span.FLOOR,
-    **{name: at(m3.curve(span.SERIES["lures"])[name], span.MOST_LURES) for name in ("tree", "m3")},
+    **FAR,
 )
 
 
@@ -46,7 +50,8 @@ def table(shown: Expr) -> LiveTable:
 def plot(look: Look, shown: Expr, pinned: Expr, pinned_size: Expr, pinned_correct: Expr) -> figure:
     """The figure, with the curves while `shown` holds and a pinned point while `pinned` does."""
     scene, nothing = look.scene, vector([])
-    chart = look.plot((0.4, LARGEST + 2.7), (0, 1.25), min_border_top=2, min_border_right=0)
+    chart = look.plot((0.4, LARGEST + 0.6), (0, 1.25), min_border_top=2)
+    scene.follow(chart, min_border_right=where(look.large, 50, 38))
     chart.xaxis[0].update(ticker=list(range(1, LARGEST + 1, 2)), bounds=(1, LARGEST))
     chart.xaxis.axis_label = "candidates in the response set, N"
     chart.yaxis[0].update(ticker=[0, 0.25, 0.5, 0.75, 1], axis_label="P(correct)")
@@ -60,7 +65,12 @@ def plot(look: Look, shown: Expr, pinned: Expr, pinned_size: Expr, pinned_correc
     floor = source(shown, y=vector([span.FLOOR]), label=vector([label]))
     rule = chart.segment(1, "y", LARGEST, "y", source=floor, line_dash=[7, 4], line_alpha=0.55)
     look.line(rule, 1)
-    anchor = {"x_offset": 11, "text_baseline": "middle", "text_line_height": 0.95}
+    anchor = {
+        "level": "annotation",
+        "x_offset": 12,
+        "text_baseline": "middle",
+        "text_line_height": 0.95,
+    }
     look.write(chart.text(LARGEST, "y", "label", source=floor, **anchor).glyph)
 
     for name, (_, marker, colour, controls) in _SERIES.items():
@@ -86,13 +96,13 @@ def plot(look: Look, shown: Expr, pinned: Expr, pinned_size: Expr, pinned_correc
 
 def _draw_key(chart: figure, look: Look) -> None:
     """Above the curves, inside the figure, so that a download has it too."""
-    xs, upper, lower = [1.2, 8.2, 17.2], 1.19, 1.09
+    xs, upper, lower = [1.2, 8.2, 16.2], 1.19, 1.09
     names, markers, colours, _ = map(list, zip(*_SERIES.values(), strict=True))
     marks = chart.scatter(xs, [upper] * 3, marker=markers, color=colours)
     look.scene.follow(marks.glyph, size=look.weight(8))
     for x, dash in zip(xs, ["solid", _DOTTED], strict=False):
         look.line(chart.line([x - 0.6, x + 0.4], [lower] * 2, line_dash=dash), 2)
     look.line(chart.scatter(xs[2], lower, size=11, fill_color=None), 1.5)
-    words = [*names, "the tree", "M3, matched now", "now"]
+    words = [*names, "the tree", "matched M3", "now"]
     places = [x + 0.6 for x in xs] * 2, [upper] * 3 + [lower] * 3
-    look.write(chart.text(*places, words, text_baseline="middle").glyph)
+    look.write(chart.text(*places, words, text_baseline="middle", level="annotation").glyph)

@@ -4,7 +4,18 @@ from itertools import accumulate
 
 from mpt_core import sampling
 from mpt_core.expr import Expr, total
-from mpt_core.expr.functions import at, clip, count_up, equal, floor, least, pick, vector, where
+from mpt_core.expr.functions import (
+    at,
+    clip,
+    count_up,
+    equal,
+    floor,
+    least,
+    order,
+    pick,
+    vector,
+    where,
+)
 from mpt_explorer.charts.flow import Flow
 from mpt_explorer.live.scene import NOW, PREFERS_CALM, RANDOM, Action, Scene
 from mpt_explorer.live.settings import Count, Quantity, Setting
@@ -76,6 +87,12 @@ class Sample:
         starts = count_up(self.samples) * trials
         counts = sampling.counts(self._draws(flow), flow.chances, starts, starts + trials)
         return [count / trials for count in counts]
+
+    def spread(self, flow: Flow) -> list[list[Expr]]:
+        """Each category's lowest share, and then its highest, in the middle 95% of the samples."""
+        ascending = [at(shares, order(shares)) for shares in self.repeated_shares(flow)]
+        left_out = floor(0.025 * self.samples)
+        return [[at(s, end) for s in ascending] for end in (left_out, self.samples - 1 - left_out)]
 
     def branch_taken(self, flow: Flow) -> Expr:
         """The branch that the current trial takes: branches divide their category's stretch."""

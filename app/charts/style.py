@@ -61,7 +61,7 @@ class Look:
         setattr(model, f"{prefix}text_font_style", "normal")
         size = where(self.large, "17px", "12.5px")
         style = {f"{prefix}text_color": self.ink, f"{prefix}text_font_size": size}
-        self.scene.follow(model, **style)
+        self.scene.follow(model, **style, **{f"{prefix}text_font": "Helvetica, Arial, sans-serif"})
 
     def plot(self, x: tuple[float, float], y: tuple[float, float], **options: Any) -> figure:
         """An empty figure with steady axes and no tools, which fills its place."""

@@ -12,7 +12,7 @@ from textwrap import wrap
 from mpt_core.model.outline import Node
 
 FONT_SIZE = 15
-ROW = 54
+ROW = 56
 MARGIN = 6
 BEND = 14  # how far past its parent an edge is still bending
 _NARROW, _WIDE = " .,:;'′|!()[]/fijlrtI", "mwMW−"

@@ -27,6 +27,7 @@ LINK = Name(":link")
 QR_CODE = Name(":qr code")
 WORKBENCH = Name(":workbench")  # its address, where a server has one
 HEIGHT = Name(":height")
+FOLLOWED = Name(":followed")  # the id of the link in the prose that set the view up
 COMPLAINTS = Name(":complaints")  # about the link that opened the page
 
 # Assigning to one of these makes the script do something: see assets/js/effects.js.
@@ -55,7 +56,7 @@ class Scene:
                 name.name: 0
                 for name in (INPUT, NOW, RANDOM, PREFERS_DARK, PREFERS_CALM, SUBJECT, HEIGHT)
             },
-            **{name.name: "" for name in (LINK, WORKBENCH, QR_CODE, COMPLAINTS)},
+            **{name.name: "" for name in (LINK, WORKBENCH, QR_CODE, FOLLOWED, COMPLAINTS)},
         }
         self.sharing = self.variable("sharing")
         self._program = Program()

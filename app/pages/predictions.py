@@ -40,6 +40,8 @@ class Predictions:
         self.quantities = quantities
         self.sample = Sample(scene)
         self.hidden = scene.add(Setting("hide")).value
+        self.in_words = (1 - self.hidden) * (1 - frame.projector)
+        """Whether notes and prose are shown, which quote the predictions."""
         self.pinned = scene.add(Setting("pin")).value
         self._pins = {q.key: scene.add(q.copy_as(f"pin-{q.key}")).value for q in quantities}
         self._slots: list[Slot] = []
@@ -66,7 +68,9 @@ class Predictions:
         marks = [
             Mark("bar", "predicted", lambda flow: flow.chances, shown),
             Mark("sample", "sampled", sample.shares, sampled),
-            Mark("prior", "at prior", lambda f: [substitute(c, halves) for c in f.chances], shown),
+            Mark(
+                "prior", "all at 0.5", lambda f: [substitute(c, halves) for c in f.chances], shown
+            ),
             Mark("pinned", "pinned", lambda f: list(map(self.as_pinned, f.chances)), self.pinned),
         ]
         bars = Bars(flows, chosen, [*marks, *more], sample)

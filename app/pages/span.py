@@ -1,10 +1,9 @@
 """The span-task explorer."""
 
 from collections.abc import Mapping
-from typing import Any
 
 from mpt_core import m3, span, span_block, span_code
-from mpt_core.expr import Name, substitute
+from mpt_core.expr import Name
 from mpt_core.expr.functions import equal
 from mpt_explorer.charts import curves
 from mpt_explorer.charts.flow import Flow
@@ -53,11 +52,10 @@ def span_scene(start: Mapping[str, float | str] | None = None) -> Scene:
 
     pinned = map(predictions.as_pinned, [span.CANDIDATES, span.PREDICTION["corr"]])
     curves_plot = curves.plot(frame.look, 1 - predictions.hidden, predictions.pinned, *pinned)
-    numbers = _numbers()
     scene.markup = render(
         "span.html",
         scene,
-        **numbers,
+        span=span,
         frame=frame,
         predictions=predictions,
         slot=slot,
@@ -71,18 +69,7 @@ def span_scene(start: Mapping[str, float | str] | None = None) -> Scene:
         curves=curves,
         curves_plot=curves_plot,
         code=span_code.CODE,
-        text=prose("span.md", scene, **numbers),
-        lessons=prose("lessons.md", scene, **numbers),
+        text=prose("span.md", scene, span=span, m3=m3, curves=curves, flow=flows[0]),
+        lessons=prose("lessons.md", scene),
     )
     return scene
-
-
-def _numbers() -> dict[str, Any]:
-    """What the notes and the prose quote."""
-    most_lures = {"n_npl": span.MOST_LURES}
-    return {
-        "span": span,
-        "m3": m3,
-        "tree_at_most_lures": substitute(span.PREDICTION["corr"], most_lures),
-        "m3_at_most_lures": substitute(substitute(m3.PREDICTION["corr"], most_lures), m3.FROM_TREE),
-    }

@@ -10,7 +10,13 @@ const WRITERS = {
   checked: (element, on) => (element.checked = !!on),
   hidden: toggle("hidden"),
   disabled: toggle("disabled"),
-  modal: (dialog, on) => (on ? dialog.showModal() : dialog.close()),
+  modal: (dialog, on) => {
+    if (!on) return dialog.close();
+    // Most of an iframe that is taller than the screen is out of view, but the opener is not.
+    const opener = innerHeight > screen.height && dialog.getRootNode().activeElement;
+    dialog.style.marginTop = opener ? `${Math.max(0, opener.getBoundingClientRect().top - 60)}px` : "";
+    dialog.showModal();
+  },
   focus: (element, on) => on && queueMicrotask(() => element.focus()),
 };
 

@@ -24,6 +24,14 @@ function detached(diagram) {
 function figureAsSvg(panel, view) {
   const plot = view.child_views.find((child) => panel.contains(child.el));
   const svg = plot ? plot.export("svg").canvas : detached(panel.querySelector(".picture > svg:not([hidden])"));
+  if (panel.dataset.key) {
+    const height = Number(svg.getAttribute("height")) + 24;
+    svg.setAttribute("height", height);
+    const key = svg.appendChild(document.createElementNS(svg.namespaceURI, "text"));
+    key.textContent = panel.dataset.key;
+    key.setAttribute("transform", `translate(8 ${height - 9})`);
+    key.style = `font: 10px Arial, sans-serif; fill: ${getComputedStyle(panel).color}`;
+  }
   svg.style.background = getComputedStyle(panel).backgroundColor;
   return new Blob([new XMLSerializer().serializeToString(svg)], { type: "image/svg+xml" });
 }

@@ -35,7 +35,7 @@ const OPERATIONS = {
   mul32: each((a, b) => Math.imul(a, b) >>> 0),
   list: (...items) => items,
   range: indices,
-  at: (items, index) => each((i) => items[position(i, items.length)])(index),
+  at: (items, index) => each((i) => items[position(i, items.length)] ?? NaN)(index),
   running: (items) => {
     const sums = new Array(items.length + 1).fill(0);
     for (let i = 0; i < items.length; i++) sums[i + 1] = sums[i] + items[i];

@@ -27,7 +27,7 @@ export function render({ model, view, el }) {
     refreshElements(source);
     refreshModels();
     cancelAnimationFrame(frame);
-    if (values.compute(program.moving)) frame = requestAnimationFrame(() => change({}));
+    if (values.compute(program.moving)) frame = requestAnimationFrame(() => (change({}), restSoon()));
   }
 
   function act(action, event) {
@@ -42,6 +42,10 @@ export function render({ model, view, el }) {
     change(changes, event.type === "input" ? control : null);
     if (event.type === "click") rest();
     for (const [name, argument] of Object.entries(changes)) EFFECTS[name]?.(argument, control, view);
+    restSoon();
+  }
+
+  function restSoon() {
     clearTimeout(restTimer);
     restTimer = setTimeout(rest, REST_MS);
   }
@@ -69,8 +73,10 @@ export function render({ model, view, el }) {
     if (!link || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     values.set(values.computeAll(program.reset));
+    values.set({ ":followed": link.id });
     open(link.search);
     EFFECTS["!visit"]("stage", link);
+    root.querySelector(link.hash).scrollIntoView({ block: "nearest" });
   });
   bindHighlights(root, (subject) => change({ ":subject": subject }));
   for (const [name, query] of Object.entries(MEDIA)) {
@@ -81,6 +87,7 @@ export function render({ model, view, el }) {
   model.on("values", () => (change(JSON.parse(model.values)), rest()));
   model.on("qr_code", () => change({ ":qr code": model.qr_code }));
   model.on("remove", () => (cancelAnimationFrame(frame), clearTimeout(restTimer)));
+  root.toggleAttribute("data-fills-window", model.owns_page && parent === window);
   if (model.owns_page) fitFrame(root, (height) => values.set({ ":height": height }));
   open(model.owns_page ? location.search : "");
 }

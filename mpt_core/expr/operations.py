@@ -26,6 +26,10 @@ def _position(index: Any, length: int) -> Any:
     return np.clip(np.nan_to_num(index), 0, length - 1).astype(int)
 
 
+def _at(items: Any, index: Any) -> Any:
+    return items[_position(index, len(items))] if len(items) else np.multiply(index, np.nan)
+
+
 def _fixed(value: float, digits: float) -> str:
     # Halves round up, as readers and browsers expect; Python's own format rounds them to even.
     step, context = Decimal(10) ** -int(digits), Context(prec=400, rounding=ROUND_HALF_UP)
@@ -54,7 +58,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "pick": lambda index, *options: options[_position(index, len(options))],
     "list": lambda *items: np.array(items),
     "range": lambda length: np.arange(length, dtype=float),
-    "at": lambda items, index: items[_position(index, len(items))],
+    "at": _at,
     "running": lambda items: np.concatenate([[0.0], np.cumsum(items)]),
     "order": lambda items: np.argsort(items, kind="stable") * 1.0,
     # Text

@@ -89,7 +89,7 @@ def test_each_figure_downloads_as_svg_png_and_csv(embed, visit):
         tables[name] = list(csv.reader(files["CSV"].read_text("utf-8-sig").splitlines()))
         button(page, "Close").click()
     assert tables["bars"][1] == ["predicted", "0.35", "0.4", "0.25"]
-    assert tables["curves"][13] == ["lures change", "4", "12", "17", "0.3294117647", "0.2592592593"]
+    assert tables["curves"][13] == ["lures vary", "4", "12", "17", "0.3294117647", "0.2592592593"]
     assert [len(rows) for rows in tables.values()] == [4, 7, 4, 26]
 
 

@@ -92,6 +92,8 @@ def test_controls_cap_refuse_and_reset(embed, visit):
     expect(page.locator(".tree .diagram:visible")).to_contain_text("1/5 = 0.20")
     slider(page, "set size").fill("3")
     expect(box(page, "n_other")).to_have_value("2")
+    box(page, "Pi").press("ArrowUp")
+    expect(box(page, "Pi")).to_have_value("0.51")
     slider(page, "Pi").press("End")
     expect(box(page, "Pi")).to_have_value("0.996")
     last_valid = readout(page, "bar").all_inner_texts()

@@ -46,6 +46,10 @@ def test_trials_run_one_by_one_then_all_then_in_many_samples(embed, visit):
     button(page, "Many samples").click()
     dots = max(columns(page, "y"), key=lambda source: len(source["y"]))["y"]
     assert len(dots) == 300
+    middle = sorted(dots[:100])[2:98]
+    expect(page.locator("main > [role=status]")).to_contain_text(
+        f"{middle[0]:.2f} to {middle[-1]:.2f}"
+    )
     assert sum(dots[:100]) / 100 == pytest.approx(sample(AT_START, 10_000, seed=1)["corr"] / 10_000)
 
 
@@ -97,13 +101,20 @@ def test_a_participant_hears_what_the_response_set_cannot_identify(embed, visit,
 
 
 def test_each_lesson_sets_the_explorer_up_without_complaint(embed, visit):
-    page = visit(embed())
+    page = visit(
+        embed("--show", "header,bars,tree,curves,lessons", "--set", "n_other=1") + "?projector=1"
+    )
     button(page, "Lessons").click()
     expect(page.get_by_role("heading", name="Five short lessons")).to_be_in_viewport()
-    for link in page.locator("#lessons a").all():
-        wanted = set(link.get_attribute("href")[1:].split("&"))
+    lessons = zip(
+        ["bars", "curves", "tree", "bars", "bars"], [0.492, 0.62, 0.564, 0.35, 0.488], strict=True
+    )
+    for link, (panel, correct) in zip(page.locator("#lessons a").all(), lessons, strict=True):
         link.click()
-        assert set(page.url.partition("?")[2].split("&")) >= wanted
+        expect_numbers(readout(page, "bar").first, [correct])
         expect(page.get_by_role("alert")).to_have_count(0)
-        expect(page.locator(".panel.bars")).to_be_in_viewport()
+        expect(page.locator(f".panel.{panel}")).to_be_in_viewport()
+        button(page, "Back to the lesson").click()
+        expect(link).to_be_focused()
     assert readout(page, "pinned").all_inner_texts() == readout(page, "bar").all_inner_texts() != []
+    assert "projector=1" in page.url
