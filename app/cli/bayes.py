@@ -10,7 +10,7 @@ from typer import Option
 import mpt_core as mpt
 from mpt_core.bayes.options import BayesOptions, Link
 from mpt_explorer.cli import options
-from mpt_explorer.cli.console import progress_bar, show
+from mpt_explorer.cli.console import progress_bar, protect, show
 
 _ROWS, _MODEL, _SAMPLER = "People and conditions", "The model of people", "The sampler"
 Texts = list[str] | None
@@ -22,10 +22,8 @@ def bayes(
     restrict: options.Restrict = None,
     restrictions: options.RestrictionsFile = None,
     covariates: options.Covariates = None,
-    person: Annotated[
-        str | None,
-        Option(metavar="COLUMN", help="The column that tells people apart.", rich_help_panel=_ROWS),
-    ] = None,
+    columns: options.ColumnNames = None,
+    person: options.Person = None,
     by: Annotated[
         Texts,
         Option(
@@ -99,12 +97,13 @@ def bayes(
     csv: options.CsvFile = None,
 ) -> None:
     """Fit a hierarchical Bayesian model, in which people differ."""
+    protect(csv, model, data, restrictions)
     loaded = options.load_model(model, None, restrictions)
-    constants = options.assignments(covariates)
+    counts = options.load_counts(data, loaded, covariates, columns, person, by or ())
     with _prompt_exit(), progress_bar("Sampling") as progress:
         result = mpt.fit_bayes(
             loaded,
-            mpt.read_counts(data, loaded, covariates=constants, person=person),
+            counts,
             by=by,
             share=share or (),
             restrict=restrict or (),

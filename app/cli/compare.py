@@ -9,7 +9,7 @@ from typer import Argument, Option
 import mpt_core as mpt
 from mpt_explorer.cli import options
 from mpt_explorer.cli import study_options as planned
-from mpt_explorer.cli.console import progress_bar, show
+from mpt_explorer.cli.console import progress_bar, protect, show
 
 
 def select(
@@ -27,6 +27,7 @@ def select(
     restrict: options.Restrict = None,
     restrictions: options.RestrictionsFile = None,
     covariates: options.Covariates = None,
+    person: options.Person = None,
     pool: options.Pool = False,
     each: options.Each = False,
     by: options.By = None,
@@ -42,6 +43,7 @@ def select(
 
     Example: mpt select recall.csv pair_clustering --variant "u = a" --variant "u < a"
     """
+    protect(csv, data, restrictions, *models)
     stems = [Path(source).stem for source in models]
     names = stems if len(set(stems)) == len(stems) else models
     loaded = [options.load_model(source, restrict, restrictions) for source in models]
@@ -57,6 +59,7 @@ def select(
             share=share or (),
             merge=merge or (),
             covariates=options.assignments(covariates),
+            person=person,
             fia=fia,
             seed=seed,
             progress=progress,
@@ -67,6 +70,8 @@ def select(
 def m3(
     data: options.DataArgument,
     covariates: options.Covariates = None,
+    columns: options.ColumnNames = None,
+    person: options.Person = None,
     pool: options.Pool = False,
     each: options.Each = False,
     by: options.By = None,
@@ -79,9 +84,9 @@ def m3(
 
     The data need the counts corr, other and npl, and each row's n_other and n_npl.
     """
-    counts = mpt.read_counts(
-        data, mpt.catalog.model("span"), covariates=options.assignments(covariates)
-    )
+    protect(csv, data)
+    span = mpt.catalog.model("span")
+    counts = options.load_counts(data, span, covariates, columns, person, by or ())
     with progress_bar("Fitting") as progress:
         found = mpt.fit_m3(
             counts,

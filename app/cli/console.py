@@ -40,6 +40,13 @@ def show(result: Result, as_json: bool = False, csv: Path | None = None) -> None
         save(csv, result.to_csv(), encoding="utf-8-sig")  # Excel needs the mark to see UTF-8
 
 
+def protect(output: Path | None, *inputs: Path | str | None) -> None:
+    """Refuse to save a result over a file that it is made from."""
+    files = [source for source in inputs if source and Path(source).is_file()]
+    if output and Path(output).is_file() and any(map(output.samefile, files)):
+        raise MptError(f"{output} is one of the files to read. Save to another file.")
+
+
 def save(path: Path, text: str, encoding: str = "utf-8") -> None:
     """Write a text file, with a clear error if that cannot be done."""
     try:

@@ -11,7 +11,7 @@ from mpt_core.checks import known
 from mpt_core.formats.convert import FORMS
 from mpt_core.model.rewrite import with_constants
 from mpt_core.report.text import printable
-from mpt_explorer.cli.console import save
+from mpt_explorer.cli.console import protect, save
 from mpt_explorer.cli.options import (
     Covariates,
     ModelArgument,
@@ -39,8 +39,7 @@ def convert(
 ) -> None:
     """Write a model for another program: EQN, MPTinR or bmm text, a bmm R script or LaTeX."""
     form = FORMS[known("form", to.lower(), FORMS) if to else _form_of(output)]
-    if output and output.exists() and Path(model).is_file() and output.samefile(model):
-        raise mpt.MptError(f"{output} is the model itself. Save to another file.")
+    protect(output, model, restrictions)
     loaded = load_model(model, restrict, restrictions)
     if covariates:
         loaded = with_constants(loaded, assignments(covariates))

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from typer import Option
 
 import mpt_core as mpt
-from mpt_core.inference.options import Choices
+from mpt_core.inference.options import Choices, several
 from mpt_explorer.cli import options
-from mpt_explorer.cli.console import progress_bar, show
+from mpt_explorer.cli.console import progress_bar, protect, show
 
 _TESTS = "Tests and intervals"
 
@@ -18,10 +18,8 @@ def fit(
     restrict: options.Restrict = None,
     restrictions: options.RestrictionsFile = None,
     covariates: options.Covariates = None,
-    person: Annotated[
-        str | None,
-        Option(metavar="COLUMN", help="The column of ids, if it is not found by itself."),
-    ] = None,
+    columns: options.ColumnNames = None,
+    person: options.Person = None,
     pool: options.Pool = False,
     each: options.Each = False,
     by: options.By = None,
@@ -72,9 +70,10 @@ def fit(
     """Fit a model to counts by maximum likelihood, and test restrictions."""
     if each and (pool or by):
         raise mpt.MptError(f"Choose either --each or {'--pool' if pool else '--by'}.")
+    protect(csv, model, data, restrictions)
     loaded = options.load_model(model, restrict, restrictions)
-    constants = options.assignments(covariates)
-    counts = mpt.read_counts(data, loaded, covariates=constants, person=person)
+    apart = several(by) + several(across)
+    counts = options.load_counts(data, loaded, covariates, columns, person, apart)
     choices = Choices(
         pool=pool,
         across=across,

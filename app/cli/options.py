@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from mpt_core import Model, MptError, read_model, read_restrictions
+from mpt_core import Counts, Model, MptError, read_counts, read_model, read_restrictions
 
 ModelArgument = Annotated[
     str, Argument(metavar="MODEL", help="A model file, or the name of a model in the catalog.")
@@ -26,6 +26,23 @@ Covariates = Annotated[
     list[str] | None,
     Option(
         "--covariate", metavar="NAME=VALUE", help="A covariate's value in every row. Repeatable."
+    ),
+]
+Person = Annotated[
+    str | None,
+    Option(
+        metavar="COLUMN",
+        help='The column of ids, if it is not found by itself; "group+id" if they start again in '
+        "each group.",
+    ),
+]
+ColumnNames = Annotated[
+    list[str] | None,
+    Option(
+        "--column",
+        metavar="NAME=COLUMN",
+        help="The column of a category or covariate, or of category, tree or count in long data. "
+        "Repeatable.",
     ),
 ]
 Level = Annotated[float, Option(help="The confidence level of intervals.")]
@@ -77,6 +94,31 @@ def load_model(source: str, restrict: Iterable[str] | None, restrictions: Path |
     if restrictions is not None:
         model = read_restrictions(restrictions, model)
     return model.restrict(*restrict) if restrict else model
+
+
+def load_counts(
+    data: Path,
+    model: Model,
+    covariates: Iterable[str] | None,
+    columns: Iterable[str] | None,
+    person: str | None,
+    conditions: Iterable[str],
+) -> Counts:
+    """The counts in a file, read as the options say."""
+    named = {}
+    for text in columns or ():
+        name, _, column = map(str.strip, text.partition("="))
+        if not (name and column):
+            raise MptError(f'Write a name and its column, such as hit=H, not "{text}".')
+        named[name] = column
+    return read_counts(
+        data,
+        model,
+        covariates=assignments(covariates),
+        columns=named,
+        person=person,
+        conditions=list(conditions),
+    )
 
 
 def assignments(texts: Iterable[str] | None) -> dict[str, float]:

@@ -39,7 +39,7 @@ def fit_bayes(
     if not available():
         raise MptError(INSTALL)
     options = BayesOptions(**choices)
-    counts = read_counts(data, model, person=options.person)
+    counts = read_counts(data, model, person=options.person, conditions=several(options.by))
     layout = Layout.of(model, counts, options)
     names = dict.fromkeys(name for e in layout.effects for name in (layout.stems[e], e))
     priors = Priors.parse(several(options.priors), options.link, names)

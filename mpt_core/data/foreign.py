@@ -33,7 +33,8 @@ def foreign_columns(reading: Reading, values: Floats) -> dict[int, Floats]:
         counts = np.nan_to_num([table.number(level) or 0 for level in levels])[codes]
         if not counts.any() or (counts < 0).any() or (counts % 1).any():
             continue
-        evens_out = len(table) > 5 and np.std(totals + counts) < 0.7 * np.std(totals)
+        left = min(0.7, len(table) / 40)  # in few rows, any column may even them out a little
+        evens_out = len(table) > 5 and np.std(totals + counts) < left * np.std(totals)
         if evens_out or (paired and f"n_{name}" in table.header):
             foreign[position] = counts
     return foreign

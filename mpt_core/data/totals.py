@@ -16,11 +16,12 @@ def total_rows(values: Floats) -> list[int]:
     sizes = values.sum(axis=1)
     if len(values) <= _FEWEST_ROWS:
         return []
-    if sizes[0] >= _FEWEST_RESPONSES and _sums(values[0], values[1:]):
+    large = sizes >= max(_FEWEST_RESPONSES, 2 * np.median(sizes))
+    if large[0] and _sums(values[0], values[1:]):
         return [0]
     before = np.cumsum(sizes) - sizes
     found, start = [], 0
-    for row in np.flatnonzero((sizes >= _FEWEST_RESPONSES) & (sizes > np.roll(sizes, 1))).tolist():
+    for row in np.flatnonzero(large).tolist():
         if before[row] - before[start] == sizes[row] and _sums(values[row], values[start:row]):
             found.append(row)
             start = row + 1

@@ -27,6 +27,7 @@ def fitted_candidates(
     contenders: Contender | Sequence[Contender] | Mapping[str, Contender],
     data: Any,
     covariates: Mapping[str, float] | None,
+    person: str | None,
     variants: Names,
     by: Names | None,
     options: Options,
@@ -52,7 +53,8 @@ def fitted_candidates(
         with _about(name):
             wanted = {covariate.name for covariate in contender.covariates}
             own = {key: value for key, value in (covariates or {}).items() if key in wanted}
-            counts = read_counts(data, contender, covariates=own)
+            asked = several(by) + several(options.across)
+            counts = read_counts(data, contender, covariates=own, person=person, conditions=asked)
         apart = (
             counts.separate
             and len(counts) > 1

@@ -22,7 +22,8 @@ def fit(model: Model, data: Any, *, progress: Progress = silent, **choices: Unpa
     `intervals=None, bootstrap=0`.
     """
     options = _options(choices)
-    batch = arrange(model, read_counts(data, model), (), options)
+    counts = read_counts(data, model, conditions=several(options.across))
+    batch = arrange(model, counts, (), options)
     return Fit(analyse(batch, options, progress))
 
 
@@ -39,7 +40,8 @@ def fit_each(
     A person's rows are summed, except over conditions. The keywords are those of `fit`.
     """
     options = _options(choices)
-    batch = arrange(model, read_counts(data, model), several(by) or None, options)
+    counts = read_counts(data, model, conditions=several(by) + several(options.across))
+    batch = arrange(model, counts, several(by) or None, options)
     return Fits(analyse(batch, options, progress))
 
 

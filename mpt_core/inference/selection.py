@@ -207,6 +207,7 @@ def select(
     share: Names = (),
     merge: Names = (),
     covariates: Mapping[str, float] | None = None,
+    person: str | None = None,
     fia: bool = True,
     seed: int = 0,
     progress: Progress = silent,
@@ -222,7 +223,7 @@ def select(
     options = Options(pool, across, share, merge, intervals=None, bootstrap=0, seed=seed)
     fitting = part(progress, 0, 0.3 if fia else 1)
     analyses = fitted_candidates(
-        models, data, covariates, variants, None if each else by, options, fitting
+        models, data, covariates, person, variants, None if each else by, options, fitting
     )
     stages = (part(part(progress, 0.3, 1), at, at + 1, len(analyses)) for at in count())
     try:

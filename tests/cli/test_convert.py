@@ -25,7 +25,7 @@ def test_printed_text_reads_back():
 
 def test_a_model_is_not_overwritten(tmp_path):
     (file := tmp_path / "m.eqn").write_text("t y a # mine\nt n 1-a", encoding="utf-8")
-    with pytest.raises(mpt.MptError, match="the model itself"):
+    with pytest.raises(mpt.MptError, match="one of the files to read"):
         run("convert", file, "-o", file)
     assert "mine" in file.read_text("utf-8")
 

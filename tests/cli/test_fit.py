@@ -130,3 +130,29 @@ def test_a_windows_console_works_and_nothing_slow_is_imported():
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "numpy" in imported
     assert not imported & {"panel", "bokeh", "pandas", "scipy.stats", "scipy.optimize"}
+
+
+def test_every_guess_about_a_column_can_be_corrected(mpt, tmp_path):
+    (tmp_path / "coin.eqn").write_text("t yes p\nt no 1-p", encoding="utf-8")
+    trials = [(who, block, said) for who in "abcde" for block, said in enumerate(["yes", "no"])]
+    rows = "".join(f"\n{who},{block},{said},yes" for who, block, said in trials * 2)
+    (tmp_path / "trials.csv").write_text("who,block,said,key" + rows, encoding="utf-8")
+    reading = "coin.eqn", "trials.csv", "--column", "category=said", "--person", "who"
+    fits = mpt("fit", *reading, "--by", "block", "--json")["fits"]
+    assert [(fit["estimates"]["p"]["estimate"], fit["people"]) for fit in fits] == [(1, 5), (0, 5)]
+    assert fits[0]["remarks"] == ["Each row is one response, named in said."]
+    assert mpt("fit", *reading, "--column", "said")[0] == 2
+
+
+def test_select_takes_the_column_of_ids(mpt):
+    found = mpt("select", "groups.csv", "1htm", "--variant", "g = .5", "--person", "group")
+    assert "from 2 people (column group)" in found
+
+
+@pytest.mark.parametrize(
+    "command", [["fit", *TWO_HT], ["select", "counts.csv", "1htm"], ["m3", "counts.csv"]]
+)
+def test_results_never_replace_the_data(mpt, tmp_path, command):
+    status, _, error = mpt(*command, "--csv", "./counts.csv")
+    assert (status, "one of the files to read" in error) == (2, True)
+    assert (tmp_path / "counts.csv").read_text("utf-8").startswith("hit,miss")

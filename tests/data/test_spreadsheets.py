@@ -45,7 +45,9 @@ def test_a_total_is_found_in_long_data_but_kept_in_an_mdt_file():
     assert len(read("".join(f"{name}/yes {yes}/no {no}/===/" for name, yes, no in sets))) == 4
 
 
-@pytest.mark.parametrize("rows", ["/1,8,2/2,7,3/3,15,5", "/1,1,0/2,0,1/3,1,0/4,2,1"])
+@pytest.mark.parametrize(
+    "rows", ["/1,8,2/2,7,3/3,15,5", "/1,1,0/2,0,1/3,1,0/4,2,1", f"{FIRST}/4,24,6" + "/5,20,9" * 4]
+)
 def test_a_sum_that_may_be_chance_is_a_person(rows):
     assert len(read("id,yes,no" + rows)) == rows.count("/")
 

@@ -46,6 +46,7 @@ def of_fit(fit: Fit, in_full: bool) -> dict[str, Any]:
         "people": len(fit.people) if fit.people else None,
         "homogeneity": fit.homogeneity and asdict(fit.homogeneity),
         "columns": fit.analysis.batch.data.match.columns,
+        "remarks": fit.analysis.batch.data.match.remarks,
         "counts": [dict(zip(table.columns, row, strict=True)) for row in table.rows],
         "information": {"parameters": fit.model.free_parameters, "matrix": fit.information},
         "cautions": [*fit.model.notes.remarks, *fit.analysis.batch.absences, *cautions.of_fit(fit)],
