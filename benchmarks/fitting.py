@@ -1,21 +1,21 @@
 """Fits, bootstrap refits and FIA beside MPTinR: `python -m benchmarks.fitting [--large]`.
 
-Both sides read the model from its file each time, get the counts in memory, and are timed in CPU
-seconds on one core, start-up excluded. `--large` times the 235-parameter model instead, which
-takes MPTinR minutes. Set OPENBLAS_NUM_THREADS=1.
+Both sides read the model from its file each time, get the counts in memory and in the model's
+order, and are timed in CPU seconds on one core, start-up excluded. `--large` times the
+235-parameter model instead, which takes MPTinR minutes. Set OPENBLAS_NUM_THREADS=1.
 """
 
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import mpt_core as mpt
+from benchmarks.measuring import print_header, print_row, timed
 from mpt_core.checks import Floats
 from mpt_core.engine import Design, maximise
 from mpt_core.engine.design import compiled
@@ -24,6 +24,7 @@ from mpt_core.inference.fia import fia_penalty
 
 CASES = Path(__file__).parents[2] / "shared" / "reference" / "cases"
 DEFAULT_STARTS = 5  # MPTinR's n.optim
+HEADINGS = "task", "model", "MPTinR (s)", "ours (s)", "ratio", "target", "our results"
 
 
 class Case:
@@ -44,11 +45,14 @@ class Case:
         compiled.cache_clear()
         return mpt.read_model(self.file).restrict(self.restrictions)
 
-    def fit(self, counts: Floats, bootstrap: int = 0) -> Floats:
+    def fit(self, counts: mpt.Counts, bootstrap: int = 0) -> Floats:
         """Each row's G², with estimates and standard errors computed too."""
+        return mpt.fit_each(self.model(), counts, intervals=None, bootstrap=bootstrap).g2
+
+    def matched(self, rows: Floats) -> mpt.Counts:
+        """The rows in the model's order of categories, as MPTinR is given them."""
         model = self.model()
-        table = dict(zip(model.categories, counts.T, strict=True))
-        return mpt.fit_each(model, table, intervals=None, bootstrap=bootstrap).g2
+        return mpt.read_counts(dict(zip(model.categories, rows.T, strict=True)), model)
 
     def peer(self, task: str, counts: Floats, starts: int, repeats: int) -> tuple[float, Floats]:
         """MPTinR's CPU seconds and results."""
@@ -67,27 +71,11 @@ class Case:
         return seconds, np.array(results)
 
 
-def timed(work: Callable[[], object], repeats: int) -> float:
-    """The mean CPU seconds of a run, after a first one that loads the code."""
-    work()
-    start = time.process_time()
-    for _ in range(repeats):
-        work()
-    return (time.process_time() - start) / repeats
-
-
 def row(task: str, case: Case, peer: float, ours: float, target: int, check: str) -> None:
     """Print a line of the table."""
     verdict = "" if peer / ours >= target else " (missed)"
-    cells = (
-        task,
-        case.name,
-        f"{peer:.3g}",
-        f"{ours:.3g}",
-        f"{peer / ours:.1f}",
-        f"{target}{verdict}",
-    )
-    print("|", " | ".join([*cells, check]), "|", flush=True)
+    times = f"{peer:.3g}", f"{ours:.3g}", f"{peer / ours:.1f}"
+    print_row(task, case.name, *times, f"{target}{verdict}", check)
 
 
 def depth(ours: Floats, peer: Floats) -> str:
@@ -98,8 +86,9 @@ def depth(ours: Floats, peer: Floats) -> str:
 def fits(task: str, case: Case, counts: Floats, starts: int, repeats: int, target: int) -> None:
     """Compare fits to the rows of counts."""
     peer, g2 = case.peer("fit", counts, starts, repeats)
-    ours = timed(lambda: case.fit(counts), repeats)
-    row(f"{task}, `n.optim={starts}`", case, peer, ours, target, depth(case.fit(counts), g2))
+    fit = partial(case.fit, case.matched(counts))
+    ours = timed(fit, repeats)
+    row(f"{task}, `n.optim={starts}`", case, peer, ours, target, depth(fit(), g2))
 
 
 def bootstrap(case: Case, size: int, targets: dict[int, int]) -> None:
@@ -108,7 +97,7 @@ def bootstrap(case: Case, size: int, targets: dict[int, int]) -> None:
     x, trials = maximise(design, counts).x, design.trials(counts).repeat(size, axis=0)
     samples = design.simulate(x, trials, np.random.default_rng(0))
     refits = maximise(design, samples, start=x).g2
-    ours = timed(lambda: case.fit(case.pooled, bootstrap=size), 3)
+    ours = timed(partial(case.fit, case.matched(case.pooled), bootstrap=size), 3)
     for starts, target in targets.items():
         peer, g2 = case.peer("fit", samples[:, 0], starts, 1)
         row(f"{size:,} refits, `n.optim={starts}`", case, peer, ours, target, depth(refits, g2))
@@ -130,8 +119,7 @@ def main() -> None:
     """Print the table."""
     if not shutil.which("Rscript") or not CASES.is_dir():
         sys.exit("This benchmark needs R with the package MPTinR, and ../shared/reference.")
-    print("| task | model | MPTinR (s) | ours (s) | ratio | target | our results |")
-    print("|---|---|--:|--:|--:|--:|---|")
+    print_header(*HEADINGS)
     if "--large" in sys.argv:
         large = Case("syllogisms_model1998")
         return fits("pooled fit", large, large.pooled, starts=1, repeats=1, target=100)

@@ -6,6 +6,7 @@ estimate, which is a poorer warm start than a bootstrap has.
 
 import numpy as np
 
+from benchmarks.measuring import print_header, print_row
 from benchmarks.random_models import RESTRICTIONS, random_model, reference_g2, sparse_counts
 from mpt_core.engine import Design, maximise
 
@@ -15,8 +16,8 @@ DIFFERENT = 1e-4
 
 def main() -> None:
     """Print, for each kind of restriction, how the two searches' G² compare."""
-    print("| restrictions | data sets | fit worse | refit worse | SciPy worse | not converged |")
-    print("|---|--:|--:|--:|--:|--:|")
+    worse = "fit worse", "refit worse", "SciPy worse"
+    print_header("restrictions", "data sets", *worse, "not converged")
     random = np.random.default_rng(2027)
     for kind, text in RESTRICTIONS.items():
         tally = np.zeros(4, dtype=int)
@@ -30,7 +31,7 @@ def main() -> None:
             )
             gaps = np.array([fit.g2 - scipy, refit.g2 - scipy, scipy - fit.g2])
             tally += np.sum([*(gaps > DIFFERENT), ~(fit.converged & refit.converged)], axis=1)
-        print("|", " | ".join(map(str, [kind, MODELS * SETS, *tally])), "|", flush=True)
+        print_row(kind, MODELS * SETS, *tally)
 
 
 if __name__ == "__main__":

@@ -4,15 +4,14 @@ Times are CPU seconds on one core, start-up excluded. Set OPENBLAS_NUM_THREADS=1
 """
 
 import sys
-import time
-import tracemalloc
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 import mpt_core as mpt
-from benchmarks.fitting import Case, row, timed
+from benchmarks.fitting import HEADINGS, Case, row
+from benchmarks.measuring import cpu_seconds, print_header, print_peaks, print_row, timed
 from mpt_core.planning.rejections import Rate
 
 PAIRS = mpt.catalog.model("pair_clustering")
@@ -49,8 +48,7 @@ def _fia(case: Case, variant: str) -> float:
 
 def peer() -> None:
     """Side by side with MPTinR at its fastest setting, `n.optim=1`."""
-    print("| task | model | MPTinR (s) | ours (s) | ratio | target | ours against MPTinR |")
-    print("|---|---|--:|--:|--:|--:|---|")
+    print_header(*HEADINGS)
     for name, variant in VARIANTS.items():
         case = Case(name)
         seconds, rmse = case.peer("recover", case.pooled, 1, 1)
@@ -68,8 +66,7 @@ def peer() -> None:
 def times() -> None:
     """Default settings, for work that no R peer does."""
     tasks = "recovery", "recovery, people differ", "power", "people differ", "an order", "sparse"
-    print("| model | free parameters |", " | ".join(tasks), "|")
-    print("|---" + "|--:" * (len(tasks) + 1) + "|")
+    print_header("model", "free parameters", *tasks)
     for name in ("arnold2013_2htsm", "broeder2009_2htm", "kw1998_joint"):
         model = Case(name).model()
         first, second, *_ = free = model.free_parameters
@@ -78,31 +75,21 @@ def times() -> None:
             model, dict(zip(free, values, strict=True)) | {first: 0.4, second: 0.6}, 500
         )
         people, equal = replace(study, trials=20, people=30, sd=0.1), f"{first} = {second}"
-        seconds = []
-        for work in (
+        works = (
             partial(mpt.recover, study),
             partial(mpt.recover, people),
             partial(mpt.power, study, equal),
             partial(mpt.power, people, equal),
             partial(mpt.power, study, f"{first} > {second}"),
             partial(mpt.power, replace(study, trials=15), equal),
-        ):
-            start = time.process_time()
-            work()
-            seconds.append(f"{time.process_time() - start:.1f}")
-        print(f"| `{name}` | {len(free)} |", " | ".join(seconds), "|", flush=True)
+        )
+        print_row(f"`{name}`", len(free), *(f"{cpu_seconds(work):.1f}" for work in works))
 
 
 def memory() -> None:
     """The most that is allocated at once while pair clustering is recovered."""
-    print("| samples | peak (MB) |\n|--:|--:|")
     study = mpt.Study(PAIRS, TRUTH, 500)
-    mpt.recover(study, samples=10)
-    for samples in (1000, 30_000, 1_000_000):
-        tracemalloc.start()
-        mpt.recover(study, samples=samples, intervals="wald")
-        print(f"| {samples:,} | {tracemalloc.get_traced_memory()[1] / 1e6:.1f} |", flush=True)
-        tracemalloc.stop()
+    print_peaks(lambda samples: mpt.recover(study, samples=samples, intervals="wald"))
 
 
 def accuracy() -> None:
@@ -116,7 +103,7 @@ def accuracy() -> None:
         "people differ": (mpt.Study(PAIRS, TRUTH, few, 16, sd=0.1), "u = a"),
         "sparse": (mpt.Study(PAIRS, TRUTH | {"u": 0.3, "a": 0.8}, few), "u = a"),
     }
-    print("| case | trials advised | rejected by `fit_each` |\n|---|--:|--:|")
+    print_header("case", "trials advised", "rejected by `fit_each`")
     for name, (study, test) in cases.items():
         needed = mpt.power(study, test).needed
         assert needed is not None
@@ -124,7 +111,7 @@ def accuracy() -> None:
         counts = mpt.simulate(replace(study, **size), sets=1000, seed=1).counts
         fits = mpt.fit_each(study.model, counts, "data_set", tests=test, intervals=None)
         rate = Rate(sum((fit.tests[0].p or 1) <= 0.05 for fit in fits), len(fits))
-        print(f"| {name} | {needed.total:,} | {rate.value:.3f} ± {rate.error:.3f} |", flush=True)
+        print_row(name, f"{needed.total:,}", f"{rate.value:.3f} ± {rate.error:.3f}")
 
 
 def main() -> None:

@@ -1,8 +1,6 @@
 """Times `read_counts` on large simulated files, beside pandas parsing the same file."""
 
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -10,15 +8,9 @@ import numpy as np
 import pandas as pd
 
 import mpt_core as mpt
+from benchmarks.measuring import cpu_seconds, print_header, print_row
 
 ROWS = 1_000_000
-
-
-def cpu_seconds(work: Callable[[], object]) -> float:
-    """The CPU time of one call."""
-    start = time.process_time()
-    work()
-    return time.process_time() - start
 
 
 def main() -> None:
@@ -32,14 +24,14 @@ def main() -> None:
         "1,000,000 counts, long": wide[: ROWS // 4].melt("id", var_name="category"),
         "1,000,000 trials": pd.DataFrame(trials),
     }
-    print("| file | read_counts (s) | pandas.read_csv as text (s) | ratio |\n|---|---|---|---|")
+    print_header("file", "read_counts (s)", "pandas.read_csv as text (s)", "ratio")
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / "data.csv"
         for name, table in tables.items():
             table.to_csv(file, index=False)
             ours = cpu_seconds(partial(mpt.read_counts, file, model))
             theirs = cpu_seconds(partial(pd.read_csv, file, dtype=str))
-            print(f"| {name} | {ours:.2f} | {theirs:.2f} | {ours / theirs:.1f} |")
+            print_row(name, f"{ours:.2f}", f"{theirs:.2f}", f"{ours / theirs:.1f}")
 
 
 if __name__ == "__main__":

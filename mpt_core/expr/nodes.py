@@ -100,23 +100,28 @@ def product(factors: Iterable[Operand]) -> Expr:
 
 
 def _chain(op: str, operands: Iterable[Operand], empty: float) -> Expr:
-    args = tuple(operands) or (empty,)
-    return call(op, *args) if len(args) > 1 else as_expr(args[0])
+    args = tuple(map(as_expr, operands)) or (as_expr(empty),)
+    return Call(op, args) if len(args) > 1 else args[0]
 
 
 def walk(*roots: Expr, skip: Container[Expr] = ()) -> Iterator[Expr]:
     """Every distinct node outside `skip`, left to right, arguments before their call."""
     seen: set[Expr] = set()
-    stack = [(root, False) for root in reversed(roots)]
-    while stack:
-        node, ready = stack.pop()
-        if ready:
-            yield node
-        elif node not in seen and node not in skip:
-            seen.add(node)
-            stack.append((node, True))
-            if isinstance(node, Call):
-                stack.extend((arg, False) for arg in reversed(node.args))
+    calls: list[Expr] = []
+    unread = [iter(roots)]
+    while unread:
+        for node in unread[-1]:
+            if node not in seen and node not in skip:
+                seen.add(node)
+                if type(node) is Call:
+                    calls.append(node)
+                    unread.append(iter(node.args))
+                    break
+                yield node
+        else:
+            unread.pop()
+            if calls:
+                yield calls.pop()
 
 
 def fold(roots: Iterable[Expr], combine: Callable[[Expr, list[T]], T]) -> list[T]:
@@ -124,8 +129,8 @@ def fold(roots: Iterable[Expr], combine: Callable[[Expr, list[T]], T]) -> list[T
     roots = tuple(roots)
     results: dict[Expr, T] = {}
     for node in walk(*roots):
-        args = node.args if isinstance(node, Call) else ()
-        results[node] = combine(node, [results[arg] for arg in args])
+        args = [results[arg] for arg in node.args] if type(node) is Call else []
+        results[node] = combine(node, args)
     return [results[root] for root in roots]
 
 

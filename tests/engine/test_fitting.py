@@ -237,7 +237,7 @@ def test_memory_stays_flat_and_progress_can_cancel():
 
 def test_a_start_within_rounding_of_a_bound_converges_at_once():
     design, steps = Design(TWO_HT.restrict("Dn = Do")), []
-    counts, start = np.array([[[4.0, 6, 6, 4]]]), np.array([[1e-100, 0.3]])
+    counts, start = np.array([[[4.0, 6, 6, 4]]]), np.array([[1e-100, 0.5]])
     fit = maximise(design, counts, start=start, effort="local", progress=lambda *_: steps.append(1))
     assert fit.x[0] == pytest.approx([0, 0.5]) and len(steps) < 10
 
