@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mpt_core.checks import Floats
-from mpt_core.engine.likelihood import Likelihood
+from mpt_core.engine.layout import Layout
+from mpt_core.engine.likelihood import Derivatives, Likelihood
 from mpt_core.engine.region import Region
 from mpt_core.engine.steps import Orders, newton_step
 from mpt_core.engine.sums import Flags
@@ -53,7 +54,7 @@ def _newton(likelihood: Likelihood, region: Region, x: Floats, tick: Callable[[]
     misfit, least = likelihood.misfit(x), tolerance(likelihood)
     going = np.isfinite(misfit) & (x.size > 0)
     ends = Minima(x.copy(), misfit.copy(), ~going)
-    orders = Orders(region.orders, x.shape[1])
+    orders = Orders(region.orders, likelihood.polynomials.layout.size)
     active = np.zeros((len(x), len(orders.matrix)), dtype=bool)
     rows, damping = np.arange(len(x)), np.full(len(x), _FIRST_DAMPING)
     for _ in range(_MOST_STEPS):
@@ -65,7 +66,9 @@ def _newton(likelihood: Likelihood, region: Region, x: Floats, tick: Callable[[]
             damping, active = damping[kept], active[kept]
         tick()
         slopes = likelihood.derivatives(x)
-        step, gain = newton_step(x, slopes, damping, region, orders, active)
+        step, gain = _step(
+            likelihood.polynomials.layout, x, slopes, damping, region, orders, active
+        )
         hoped = misfit + 0.1 * (slopes.gradient * step).sum(axis=1)
         going = gain * (1 + damping) > least
         x, misfit, whole = _line_search(likelihood, region, x, step, misfit, least * ~going)
@@ -76,6 +79,28 @@ def _newton(likelihood: Likelihood, region: Region, x: Floats, tick: Callable[[]
         )
         ends.x[rows], ends.misfit[rows], ends.converged[rows] = x, misfit, ~going
     return ends
+
+
+def _step(
+    layout: Layout,
+    x: Floats,
+    slopes: Derivatives,
+    damping: Floats,
+    region: Region,
+    orders: Orders,
+    active: Flags,
+) -> tuple[Floats, Floats]:
+    """Newton's step and its gain, found for each block of parameters as for a row of its own."""
+    gradient, *matrices = slopes
+    step, gain = newton_step(
+        layout.split(x),
+        Derivatives(layout.split(gradient), *map(layout.matrices, matrices)),
+        damping.repeat(layout.count),
+        Region(layout.split(region.low), layout.split(region.high), region.orders),
+        orders,
+        active.reshape(len(x) * layout.count, active.shape[1]),  # several blocks have no orders
+    )
+    return layout.joined(step), gain.reshape(len(x), -1).sum(axis=1)
 
 
 def _line_search(

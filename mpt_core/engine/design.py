@@ -26,7 +26,8 @@ def compiled(model: Model) -> Polynomials:
     """The model's category probabilities as polynomials in its free parameters."""
     column = {pair: index for index, pair in enumerate(model.category_names)}
     paths = ((column[t.name, b.category], b.factors) for t in model.trees for b in t.branches)
-    return Polynomials(terms_of(model, paths), len(column), len(model.free_parameters))
+    free, ordered = len(model.free_parameters), bool(model.space.orders)
+    return Polynomials(terms_of(model, paths), len(column), free, ordered)
 
 
 class Design:
@@ -59,6 +60,11 @@ class Design:
     def width(self) -> int:
         """About how many numbers the work on one data set at one point takes."""
         return self.polynomials.width * self.rows + 2 * self.polynomials.free**2
+
+    @property
+    def step_width(self) -> int:
+        """The same for a step of the search, which needs only the blocks of each matrix."""
+        return self.polynomials.width * self.rows + 2 * self.polynomials.layout.unpacking.size
 
     @cached_property
     def weights(self) -> Floats:
@@ -171,17 +177,12 @@ class Design:
         )
         return Likelihood(self.polynomials, self.weights, counts.T.copy(), shares.T.copy())
 
-    def scores(self, x: Floats, counts: Floats) -> Floats:
-        """The gradient of each data set's log-likelihood: (S, F)."""
-        point = self.at(x)
-        return point.gradient(point.slopes(), counts.T / np.maximum(point.values, FLOOR))
-
     def observed_information(self, x: Floats, counts: Floats) -> Floats:
         """Minus the second derivatives of the log-likelihood: (S, F, F)."""
-        return self.likelihood(counts).derivatives(x).hessian
+        return self.polynomials.unpacked(self.likelihood(counts).derivatives(x).hessian)
 
     def expected_information(self, x: Floats, trials: Floats) -> Floats:
         """The Fisher information of this many trials: (S, F, F)."""
         point = self.at(x)
         by = np.sqrt(trials[..., self.tree_of].T / np.maximum(point.values, FLOOR))
-        return point.unpacked(point.outer(point.slopes(), by))
+        return self.polynomials.unpacked(point.outer(point.slopes(), by))

@@ -47,16 +47,12 @@ class Likelihood:
         return parts
 
     def derivatives(self, x: Floats) -> Derivatives:
-        """The misfit's derivatives, which are right on the bounds too."""
+        """The misfit's derivatives, which are right on the bounds too. Matrices are packed."""
         point = Point(self.polynomials, self.weights, x)
         chances, slopes = np.maximum(point.values, FLOOR), point.slopes()
         ratios = self.counts / chances
         outer = point.outer(slopes, np.sqrt(self.counts) / chances)
-        return Derivatives(
-            -point.gradient(slopes, ratios),
-            point.unpacked(outer - point.curvature(ratios)),
-            point.unpacked(outer),
-        )
+        return Derivatives(-point.gradient(slopes, ratios), outer - point.curvature(ratios), outer)
 
     def em_step(self, x: Floats) -> Floats:
         """Each parameter as the share of its expected uses that succeed."""

@@ -43,6 +43,7 @@ def _examine(
     region = Region.of(design.model, len(x))
     below, above = region.orders.T
     gradient, hessian, _ = design.likelihood(counts).derivatives(x)
+    hessian = design.polynomials.unpacked(hessian)
     held, tied = (x <= region.low) | (x >= region.high), x[:, below] >= x[:, above]
     gradients = design.gradients(x)
     # A parameter with neither slope nor curvature is on its bound by chance.

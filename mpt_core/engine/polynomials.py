@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from mpt_core.checks import Floats
+from mpt_core.engine.layout import Layout
 from mpt_core.engine.sums import Sums, pairs_within
 from mpt_core.engine.terms import Term
 from mpt_core.expr import evaluate_all
@@ -22,7 +23,9 @@ FLOOR = 1e-140  # the least probability to divide by
 class Polynomials:
     """Which term and which parameter feed each output, first and second derivative."""
 
-    def __init__(self, terms: Sequence[Term], outputs: int, free: int) -> None:
+    def __init__(
+        self, terms: Sequence[Term], outputs: int, free: int, ordered: bool = False
+    ) -> None:
         self.free, self.outputs = free, outputs
         count = len(terms)
         formulas = {formula: i for i, formula in enumerate(dict.fromkeys(t.weight for t in terms))}
@@ -51,6 +54,7 @@ class Polynomials:
         self.unpacking = np.full((free, free), len(keys))
         upper, lower = np.divmod(keys, free)
         self.unpacking[upper, lower] = self.unpacking[lower, upper] = np.arange(len(keys))
+        self.layout = Layout(self.unpacking, len(keys), whole=ordered)
 
         # Second derivatives come from the pairs of factors within a term.
         one, other = pairs_within(term)
@@ -74,6 +78,10 @@ class Polynomials:
         for row, value in zip(weights, evaluate_all(self.formulas, covariates), strict=True):
             row[...] = value
         return weights[self.formula_of]
+
+    def unpacked(self, packed: Floats) -> Floats:
+        """Symmetric matrices in full, as (batch, free parameter, free parameter)."""
+        return packed.T.take(self.unpacking, axis=1)
 
 
 class Point:
@@ -120,10 +128,6 @@ class Point:
     def uses(self, by: Floats) -> Floats:
         """How often each factor is taken, where each term is taken `by` times its value."""
         return self.of.to_slots(self._shares(by))
-
-    def unpacked(self, packed: Floats) -> Floats:
-        """Symmetric matrices in full, as (batch, free parameter, free parameter)."""
-        return packed.T.take(self.of.unpacking, axis=1)
 
     def _shares(self, by: Floats) -> Floats:
         return _over_rows(self.terms * by[self.of.output_of])

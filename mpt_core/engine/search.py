@@ -71,7 +71,7 @@ def maximise(
         rival=np.empty((sets, free)),
     )
     # Blocks are as large as their minima allow, so that the few doubtful sets share later rounds.
-    for block in blocks(sets, design.width // 4 + 50 * len(design.model.parameters)):
+    for block in blocks(sets, design.step_width // 4 + 50 * len(design.model.parameters)):
         tick = partial(progress, block.start, sets)
         search = _Search(design.take(block), counts[block], region.take(block), tick)
         part = Solution(*(array[block] for array in vars(best).values()))
@@ -104,7 +104,8 @@ class _Search:
         starts = self.scaled(shares, sets)
         if warm is not None:
             starts = np.concatenate([warm[:, None], starts], axis=1)
-        found = self.from_each(sets, starts, em_steps=3 + free // 8 if len(shares) else 1)
+        em_steps = 3 + self.design.polynomials.layout.size // 8 if len(shares) else 1
+        found = self.from_each(sets, starts, em_steps)
         if effort == "full":
             unsure = self.suspect(found)
         else:
@@ -139,7 +140,7 @@ class _Search:
             descend(
                 self.likelihood.take(rows[b]), self.region.take(rows[b]), x[b], self.tick, em_steps
             )
-            for b in blocks(len(rows), self.design.width)
+            for b in blocks(len(rows), self.design.step_width)
         ]
         x, misfit, converged = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
         return Minima(x.reshape(starts.shape), misfit.reshape(shape), converged.reshape(shape))

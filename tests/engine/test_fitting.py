@@ -1,3 +1,4 @@
+import re
 import tracemalloc
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy.special import xlogy
 import mpt_core as mpt
 from benchmarks.random_models import RESTRICTIONS, random_model, reference_g2, sparse_counts
 from mpt_core.engine import Design, examine, identify, maximise, profile
+from mpt_core.expr import to_text
 from mpt_core.model.replicate import replicate
 
 TWO_HT = mpt.parse_model(
@@ -141,7 +143,11 @@ def test_derivatives_match_differences_inside_and_on_bounds(seed):
     nearby = x + np.diag(steps[0])
     slopes = (design.probabilities(nearby) - design.probabilities(x))[:, 0].T / steps
     assert design.jacobian(x)[0, 0] == pytest.approx(slopes, abs=1e-5)
-    bends = (design.scores(x, counts) - design.scores(nearby, counts)) / steps.T
+
+    def slopes(x, counts):
+        return design.likelihood(counts).derivatives(x).gradient
+
+    bends = (slopes(nearby, counts) - slopes(x, counts)) / steps.T
     assert design.observed_information(x, counts)[0] == pytest.approx(bends, rel=1e-4, abs=1e-3)
     if seed < 2:
         observed = design.observed_information(x, design.expected(x, trials))
@@ -252,3 +258,20 @@ def test_a_brief_search_seldom_misses_the_minimum_of_a_bootstrap_sample():
         brief, full = (maximise(design, samples, start=x, effort=e).g2 for e in ("brief", "full"))
         missed.append(brief > full + 0.01)
     assert np.mean(missed) < 0.03
+
+
+def test_a_model_that_falls_apart_is_fitted_as_its_parts_are():
+    """Parts of 3, 2 and 1 parameters make blocks that are shared and padded."""
+    parts = [TWO_HT] * 3 + [SOURCE] * 4 + [binomials("p")] * 3
+    random, lines, counts, alone = np.random.default_rng(3), [], [], 0
+    for at, part in enumerate(parts):
+        for tree in part.trees:
+            for branch in tree.branches:
+                formula = re.sub(r"[a-zA-Z]+", rf"\g<0>_{at}", to_text(branch.probability))
+                lines.append(f"{tree.name}{at} {branch.category}{at} {formula}")
+        counts.append(random.integers(0, 9, (6, 1, len(part.categories))).astype(float))
+        alone += maximise(Design(part), counts[-1]).g2
+    design = Design(mpt.parse_model("\n".join(lines)))
+    assert design.polynomials.layout.count == 8
+    fit = maximise(design, np.concatenate(counts, axis=2))
+    assert fit.converged.all() and fit.g2 == pytest.approx(alone, abs=1e-6)
