@@ -7,7 +7,6 @@ hooks: [explorer_page.py]
 theme:
   name: mkdocs
   highlightjs: false # it would come from another host
-plugins: []
 nav:
   - Getting started: index.md
   - Explore:

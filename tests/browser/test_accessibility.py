@@ -29,7 +29,7 @@ def test_axe_finds_nothing_in_the_dialogs_or_beside_a_bad_value(embed, visit, vi
         page.keyboard.press("Escape")
         expect(button(page, name)).to_be_focused()
     box(page, "Pi").fill("7")
-    expect(page.locator(".tree .picture")).to_have_css("opacity", "0.3")
+    expect(page.locator(".bars .canvas")).to_have_css("opacity", "0.3")
     assert violations(page) == []
 
 

@@ -3,8 +3,11 @@ import gzip
 import re
 import subprocess
 import sys
+import threading
 import urllib.error
 import urllib.request
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -112,8 +115,13 @@ def test_the_docs_build_as_a_site_with_the_live_explorer(visit, tmp_path):
     subprocess.run(
         [sys.executable, "-m", "mkdocs", "build", "-qs", "-f", config, "-d", tmp_path], check=True
     )
-    page = visit((tmp_path / "index.html").as_uri(), wait_for="iframe")
-    frame = page.query_selector("iframe").content_frame()
-    box(frame, "Pi").fill("0.9")
-    expect_numbers(readout(frame, "bar"), [0.55, 0.40, 0.05])
-    frame.wait_for_function(NO_SCROLLBAR)
+    files = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    with ThreadingHTTPServer(("127.0.0.1", 0), files) as site:
+        threading.Thread(target=site.serve_forever, daemon=True).start()
+        page = visit(f"http://127.0.0.1:{site.server_port}/", wait_for="iframe")
+        frame = page.query_selector("iframe").content_frame()
+        box(frame, "Pi").fill("0.9")
+        expect_numbers(readout(frame, "bar"), [0.55, 0.40, 0.05])
+        frame.wait_for_function(NO_SCROLLBAR)
+        page.close()
+        site.shutdown()

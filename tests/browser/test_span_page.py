@@ -103,12 +103,12 @@ def test_controls_cap_refuse_and_reset(embed, visit):
     expect(page.locator(".complaint:visible")).to_have_text(
         "Pb must be a number above 0 and below 1."
     )
-    expect(page.locator(".tree .picture")).to_have_css("opacity", "0.3")
+    expect(page.locator(".bars .canvas")).to_have_css("opacity", "0.3")
     assert readout(page, "bar").all_inner_texts() == last_valid
 
     button(page, "Reset").click()
     expect(box(page, "Pb")).to_have_value("0.5")
-    expect(page.locator(".tree .picture")).to_have_css("opacity", "1")
+    expect(page.locator(".bars .canvas")).to_have_css("opacity", "1")
     expect_numbers(readout(page, "bar"), [0.35, 0.40, 0.25])
     page.get_by_role("checkbox", name="simulate").uncheck()
     expect(readout(page, "sample")).to_have_count(0)
