@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
+from mpt_core.arrays import ratio
 from mpt_core.bayes.estimates import Estimates
 from mpt_core.bayes.layout import Layout
 from mpt_core.bayes.summaries import Checks, Discrepancy
 from mpt_core.checks import Floats
-from mpt_core.data.counts import Indices, cell_text, first_rows, group_numbers
+from mpt_core.data.counts import Indices, cell_text, first_rows, group_numbers, varies_within
 from mpt_core.engine.sums import blocks
-from mpt_core.inference.people import ratio
 
 _REPLICATIONS = 1000
 _MOST_GROUPS = 24  # covariates that would make more groups than this are summed over
@@ -83,8 +83,9 @@ class _Table:
     def covariates(self) -> dict[str, Floats]:
         """Those that split conditions into groups."""
         rows = self.layout.rows
-        first = first_rows(rows.condition)[rows.condition]
-        varying = {name: x for name, x in rows.covariates.items() if (x != x[first]).any()}
+        varying = {
+            name: x for name, x in rows.covariates.items() if varies_within(rows.condition, x)
+        }
         few = group_numbers([rows.condition, *varying.values()], len(rows)).max() < _MOST_GROUPS
         return varying if few else {}
 

@@ -6,9 +6,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mpt_core.arrays import sum_by
 from mpt_core.bayes.options import BayesOptions
 from mpt_core.checks import Floats, in_range, listed
-from mpt_core.data.counts import Counts, Indices, cell_text, factorize, first_rows, group_numbers
+from mpt_core.data.counts import (
+    Counts,
+    Indices,
+    cell_text,
+    factorize,
+    first_rows,
+    group_numbers,
+    varies_within,
+)
 from mpt_core.errors import MptError
 from mpt_core.inference.options import several
 
@@ -51,10 +60,8 @@ def arrange(data: Counts, options: BayesOptions, predictors: Sequence[str]) -> R
         [person, condition, *data.covariates.values(), *numbers.values()], len(data)
     )
     first = first_rows(groups)
-    counts = np.zeros((len(first), len(data.categories)))
-    np.add.at(counts, groups, data.values)
     return Rows(
-        counts,
+        sum_by(groups, data.values),
         {name: column[first] for name, column in data.covariates.items()},
         {name: column[first] for name, column in numbers.items()},
         person[first],
@@ -110,7 +117,7 @@ def _numbers(data: Counts, name: str) -> Floats:
 def _refuse_to_merge(data: Counts, condition: Indices, unasked: Sequence[str]) -> None:
     for name in unasked:
         column = data.labels[name]
-        if (column != column[first_rows(condition)][condition]).any():
+        if varies_within(condition, column):
             word = name if name.isidentifier() else f'"{name}"'
             raise MptError(
                 f"The column {name} looks like a condition ({listed(dict.fromkeys(column), 4)}), "

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from mpt_core.arrays import sum_by
 from mpt_core.checks import Floats, known
 
 Texts = NDArray[np.object_]
@@ -119,16 +120,14 @@ class Counts:
         """The rows summed wherever their covariates, and the columns named, agree."""
         groups = self.groups(*by, *self.covariates)
         first = first_rows(groups)
-        values = np.zeros((len(first), len(self.categories)))
-        np.add.at(values, groups, self.values)
         labels = {
             name: column[first]
             for name, column in self.labels.items()
-            if (column == column[first][groups]).all()
+            if not varies_within(groups, column)
         }
         return replace(
             self.select(first),
-            values=values,
+            values=sum_by(groups, self.values),
             labels=labels,
             person=self.person if self.person in labels else None,
             conditions=tuple(name for name in self.conditions if name in labels),
@@ -177,6 +176,11 @@ def group_numbers(columns: Sequence[Iterable[Any]], rows: int) -> Indices:
 def first_rows(groups: Indices) -> Indices:
     """The first row of each group, where groups are numbered in order of appearance."""
     return np.flatnonzero(np.diff(np.maximum.accumulate(groups), prepend=-1))
+
+
+def varies_within(groups: Indices, column: NDArray[Any]) -> bool:
+    """Whether the column has several values in some group, numbered in order of appearance."""
+    return bool((column != column[first_rows(groups)][groups]).any())
 
 
 def cell_text(cell: object) -> str:

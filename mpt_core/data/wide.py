@@ -4,6 +4,7 @@ from difflib import get_close_matches
 
 import numpy as np
 
+from mpt_core.arrays import sum_by
 from mpt_core.checks import Floats, listed
 from mpt_core.data.cells import count_column
 from mpt_core.data.columns import Columns
@@ -48,9 +49,7 @@ def wide_counts(reading: Reading) -> tuple[Floats, Grouping]:
         withhold(reading, values, foreign, conditions)
         return values, Grouping(np.arange(len(table)), conditions)
     grouping = reading.grouping(trees, list(model.tree_slices))
-    summed = np.zeros((grouping.groups.max() + 1, len(model.categories)))
-    np.add.at(summed, grouping.groups, values)
-    return summed, grouping
+    return sum_by(grouping.groups, values), grouping
 
 
 def missing_columns(found: Columns, model: Model) -> MptError:

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from mpt_core.arrays import sum_by
 from mpt_core.checks import Floats, listed
 from mpt_core.data.conditions import over_conditions
-from mpt_core.data.counts import Counts, cell_text, first_rows, group_numbers
+from mpt_core.data.counts import Counts, cell_text, first_rows, group_numbers, varies_within
 from mpt_core.engine import Design
 from mpt_core.engine.sums import Indices
 from mpt_core.errors import MptError
@@ -76,10 +77,9 @@ def _labels(rows: Counts, keys: Sequence[str]) -> tuple[str, ...]:
 
 
 def _refuse_to_merge(data: Counts, sets: Indices, conditions: Sequence[str]) -> None:
-    first = first_rows(sets)
     for name in conditions:
         column = data.labels[name]
-        if (column == column[first][sets]).all():
+        if not varies_within(sets, column):
             continue
         if data.separate:
             raise MptError(
@@ -125,8 +125,7 @@ def _people(design: Design, data: Counts, sets: Indices, slots: Indices) -> dict
         person = group_numbers([everyone[members]], len(members))
         if person.any():
             entries, entry = np.unique(person * rows + slots[members], return_inverse=True)
-            counts = np.zeros((len(entries), len(data.categories)))
-            np.add.at(counts, entry, data.values[members])
+            counts = sum_by(entry, data.values[members])
             found[int(sets[members[0]])] = People(
                 counts, entries // rows, entries % rows, rows, trees, bool(data.person)
             )

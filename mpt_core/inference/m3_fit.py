@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from mpt_core import span
+from mpt_core.arrays import none_if_nan, ratio
 from mpt_core.checks import Floats, known
 from mpt_core.data.counts import Counts
 from mpt_core.errors import MptError
@@ -16,9 +17,8 @@ from mpt_core.inference.analysis import MOST_INTERVALS
 from mpt_core.inference.batch import Batch, arrange
 from mpt_core.inference.m3_likelihood import PARAMETERS, UNBOUNDED, M3Design, gradients
 from mpt_core.inference.options import Names, Options, several
-from mpt_core.inference.people import People, ratio
+from mpt_core.inference.people import People
 from mpt_core.inference.results import Estimate
-from mpt_core.inference.significance import number
 from mpt_core.inference.solved import PERFECT, Solved, solve
 from mpt_core.inference.stages import part
 from mpt_core.inference.wording import m3_report
@@ -95,9 +95,8 @@ class M3Fits(Result):
     def summary(self) -> dict[str, Any]:
         """One fit's numbers, or all under "fits"."""
         fits = [asdict(fit) for fit in self.fits]
-        if len(fits) == 1:
-            return fits[0]
-        return {"fits": fits, "by_person": self.by_person and asdict(self.by_person)}
+        many = {"fits": fits, "by_person": self.by_person and asdict(self.by_person)}
+        return (fits[0] if len(fits) == 1 else many) | {"remarks": self.data.match.remarks}
 
 
 def fit_m3(
@@ -164,9 +163,12 @@ def _fit(batch: Batch, sets: np.ndarray, options: Options, progress: Progress) -
     expected = design.expected(counts, best)
     sound = (df > 0) & free.all(axis=1) & ~((expected > 0) & (expected < 5)).any(axis=(1, 2))
     for at, index in enumerate(sets.tolist()):
+        rows = (map(none_if_nan, row) for row in numbers[at])
         estimates = {
-            name: Estimate(number(row[0]), number(row[1]), number(row[2]), number(row[3]), flag)
-            for name, row, flag in zip(PARAMETERS, numbers[at], flags[at].tolist(), strict=True)
+            name: Estimate(value, error, lower, upper, flag)
+            for name, (value, error, lower, upper), flag in zip(
+                PARAMETERS, rows, flags[at].tolist(), strict=True
+            )
         }
         members = None if options.pool else batch.people.get(index)
         stage = part(part(progress, 0.2, 1), at, at + 1, len(sets))

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mpt_core.arrays import ratio
 from mpt_core.checks import Floats
-from mpt_core.inference.people import ratio
 from mpt_core.inference.solved import Solved, deviance
 
 

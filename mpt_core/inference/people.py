@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from mpt_core.arrays import ratio, sum_by
 from mpt_core.checks import Floats
 from mpt_core.engine import Design
 from mpt_core.engine.sums import Indices
@@ -55,13 +55,13 @@ class People:
     @cached_property
     def shares(self) -> Floats:
         """Each entry's share of the trials in its design row, for each category's tree."""
-        totals = _sum_by(self.row, self.tree_trials)[self.row]
+        totals = sum_by(self.row, self.tree_trials)[self.row]
         return ratio(self.tree_trials, totals)[:, self.trees]
 
     @cached_property
     def in_trees(self) -> Floats:
         """Each person's trials in each tree."""
-        return _sum_by(self.person, self.tree_trials)
+        return sum_by(self.person, self.tree_trials)
 
     @cached_property
     def enough(self) -> bool:
@@ -75,11 +75,11 @@ class People:
         """The test, summed over trees and design rows. None if no two people share any."""
         from scipy.special import chdtrc
 
-        totals = _sum_by(self.row, self.counts)
+        totals = sum_by(self.row, self.counts)
         expected = self.shares * totals[self.row]
         x2 = float(ratio((self.counts - expected) ** 2, expected).sum())
-        people = _sum_by(self.row, (self.tree_trials > 0).astype(float))
-        used = _sum_by(self.trees, (totals > 0).T.astype(float)).T
+        people = sum_by(self.row, (self.tree_trials > 0).astype(float))
+        used = sum_by(self.trees, (totals > 0).T.astype(float)).T
         df = int((np.maximum(people - 1, 0) * np.maximum(used - 1, 0)).sum())
         return Homogeneity(x2, df, float(chdtrc(df, x2))) if df else None
 
@@ -120,15 +120,3 @@ class People:
         by_data = np.where(scatter > 0, ratio(2 * squares.sum(axis=0) ** 2, scatter), np.inf)
         result: Floats = np.maximum(np.minimum(df * by_design, by_data), 1)
         return result
-
-
-def ratio(above: ArrayLike, below: ArrayLike) -> Floats:
-    """The quotient, or 0 where the divisor is not positive."""
-    positive = np.greater(below, 0)
-    return np.where(positive, np.divide(above, np.where(positive, below, 1)), 0.0)
-
-
-def _sum_by(groups: Indices, values: Floats) -> Floats:
-    sums = np.zeros((groups.max() + 1, values.shape[1]))
-    np.add.at(sums, groups, values)
-    return sums

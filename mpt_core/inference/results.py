@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from mpt_core.arrays import none_if_nan
 from mpt_core.checks import Floats, known
 from mpt_core.engine import Design
 from mpt_core.inference.analysis import Analysis
@@ -15,7 +16,7 @@ from mpt_core.inference.bootstrap import Bootstrap
 from mpt_core.inference.comparison import Comparison, Tested
 from mpt_core.inference.identifiability import remedies_for
 from mpt_core.inference.people import Homogeneity, People
-from mpt_core.inference.significance import Verdict, number
+from mpt_core.inference.significance import Verdict
 from mpt_core.inference.solved import Solved
 from mpt_core.inference.wording import many_fits, one_fit, summaries, verdicts
 from mpt_core.model import Model
@@ -57,7 +58,7 @@ class Fit(Tested):
         """Every parameter, restricted or not."""
         at, analysis = self.index, self.analysis
         columns = analysis.solved.estimates[at], analysis.se[at], *analysis.limits[at].T
-        rows = zip(*(map(number, column.tolist()) for column in columns), strict=True)
+        rows = zip(*(map(none_if_nan, column.tolist()) for column in columns), strict=True)
         return {
             name: Estimate(value, se, lower, upper, flag)
             for name, (value, se, lower, upper), flag in zip(
@@ -208,7 +209,7 @@ class Fit(Tested):
     def fia(self) -> float | None:
         """G²/2 + the FIA penalty, if that was asked for."""
         penalties = self.analysis.fia
-        return None if penalties is None else number(self.g2 / 2 + penalties[self.index, 0])
+        return None if penalties is None else none_if_nan(self.g2 / 2 + penalties[self.index, 0])
 
     def apa(self) -> str:
         """The goodness of fit as a sentence for a paper."""

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from mpt_core.arrays import none_if_nan
 from mpt_core.checks import Floats
 from mpt_core.errors import MptError
 from mpt_core.inference.analysis import Analysis, fia_penalties
 from mpt_core.inference.candidates import Contender, fitted_candidates
 from mpt_core.inference.options import Names, Options
-from mpt_core.inference.significance import number
 from mpt_core.inference.stages import part
 from mpt_core.inference.wording import selection_report
 from mpt_core.progress import Progress, silent
@@ -104,7 +104,7 @@ class Selection(Result):
             Candidate(
                 *(name, int(rank[at]), float(g2[at]), int(cells[at] - rank[at])),
                 *(float(sums["AIC"][at]), float(sums["BIC"][at])),
-                *(number(sums.get("FIA", none)[at]), number(error[at])),
+                *(none_if_nan(sums.get("FIA", none)[at]), none_if_nan(error[at])),
             )
             for at, name in enumerate(self.analyses)
         )

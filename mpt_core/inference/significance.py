@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from mpt_core.arrays import none_if_nan
 from mpt_core.checks import Floats
 from mpt_core.engine.sums import Flags, Indices
 from mpt_core.inference.bootstrap import Bootstrap, default_bootstraps
@@ -85,8 +86,8 @@ class Verdicts:
         return Verdict(
             float(self.statistic[at]),
             int(self.df[at]),
-            number(self.p[at]),
-            number(self.p_chi2[at]),
+            none_if_nan(self.p[at]),
+            none_if_nan(self.p_chi2[at]),
             self.method[at],
             int(self.reference_df[at]),
             bool(self.sparse[at]),
@@ -166,11 +167,6 @@ def judge(
         bootstraps,
         simulations,
     )
-
-
-def number(value: float) -> float | None:
-    """The value as a plain float, or None for NaN."""
-    return float(value) if value == value else None
 
 
 def _edges(

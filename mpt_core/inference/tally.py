@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from mpt_core.arrays import ratio
 from mpt_core.checks import Floats
 from mpt_core.engine.sums import Flags
-from mpt_core.inference.people import ratio
 
 
 class Tally:

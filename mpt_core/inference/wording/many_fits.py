@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mpt_core.arrays import ratio
 from mpt_core.checks import listed
-from mpt_core.inference.people import ratio
 from mpt_core.inference.significance import Method, Verdicts
 from mpt_core.inference.wording import cautions, one_fit, setting, summaries, verdicts
 from mpt_core.report import Block, Caution, Column, Heading, Report, Table, Text, counted, p_phrase

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from mpt_core.inference.significance import number
+from mpt_core.arrays import none_if_nan
 from mpt_core.inference.wording import cautions, one_fit
 
 if TYPE_CHECKING:
@@ -68,6 +68,8 @@ def sums(fits: Fits) -> dict[str, Any]:
         "p_chi2": p,
         "aic": analysis.measures.aic.sum(),
         "bic": analysis.measures.bic.sum(),
-        "fia": None if analysis.fia is None else number((fits.g2 / 2 + analysis.fia[:, 0]).sum()),
+        "fia": None
+        if analysis.fia is None
+        else none_if_nan((fits.g2 / 2 + analysis.fia[:, 0]).sum()),
         "penalties": "each fit's penalty uses its own number of trials",
     }

@@ -1,0 +1,26 @@
+"""Small steps on arrays that many analyses share."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+
+def ratio(above: ArrayLike, below: ArrayLike) -> Floats:
+    """The quotient, or 0 where the divisor is not positive."""
+    positive = np.greater(below, 0)
+    return np.where(positive, np.divide(above, np.where(positive, below, 1)), 0.0)
+
+
+def sum_by(groups: Indices, rows: Floats) -> Floats:
+    """The sum of each group's rows, where groups are numbered from 0."""
+    sums = np.zeros((groups.max(initial=-1) + 1, rows.shape[1]))
+    np.add.at(sums, groups, rows)
+    return sums
+
+
+def none_if_nan(value: float) -> float | None:
+    """The value as a plain float, or None for NaN."""
+    return float(value) if value == value else None
