@@ -11,7 +11,7 @@ from mpt_explorer.charts.style import PALETTE, Look
 from mpt_explorer.charts.table import LiveTable, Row
 
 LARGEST = span.LARGEST_SET + span.MOST_LURES
-_DOTTED = [2, 4]
+_DOTTED = "2 4"
 
 # Each series: its name in the key, marker, colour, and the controls that move along it.
 _SERIES = {
@@ -63,7 +63,7 @@ def plot(look: Look, shown: Expr, pinned: Expr, pinned_size: Expr, pinned_correc
 
     label = phrase("floor\n{floor:2}", floor=span.FLOOR)
     floor = source(shown, y=vector([span.FLOOR]), label=vector([label]))
-    rule = chart.segment(1, "y", LARGEST, "y", source=floor, line_dash=[7, 4], line_alpha=0.55)
+    rule = chart.segment(1, "y", LARGEST, "y", source=floor, line_dash="7 4", line_alpha=0.55)
     look.line(rule, 1)
     anchor = {
         "level": "annotation",
