@@ -110,12 +110,6 @@ class Counts:
         """Each row's group, numbered from 0 in order of appearance, by the named columns."""
         return group_numbers([self.column(name) for name in by], len(self))
 
-    def split(self, by: str) -> dict[str, "Counts"]:
-        """The rows of each value of a column, in order of appearance."""
-        groups, column = self.groups(by), self.column(by)
-        parts = np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
-        return {cell_text(column[rows[0]]): self.select(rows)._varying() for rows in parts}
-
     def summed(self, *by: str) -> "Counts":
         """The rows summed wherever their covariates, and the columns named, agree."""
         groups = self.groups(*by, *self.covariates)
@@ -133,11 +127,6 @@ class Counts:
             conditions=tuple(name for name in self.conditions if name in labels),
             numbers=None,
         )
-
-    def _varying(self) -> "Counts":
-        """The same counts, with only those conditions in which the rows still differ."""
-        differ = [n for n in self.conditions if (self.labels[n] != self.labels[n][0]).any()]
-        return replace(self, conditions=tuple(differ))
 
 
 class Positions(dict[Any, int]):

@@ -75,7 +75,7 @@ def test_the_span_data_load_with_both_trees(reference):
     assert (len(counts), counts.person, counts.conditions) == (120, "ID", ("cond",))
     assert counts.values[:2].tolist() == [[78, 11, 8, 3], [73, 23, 0, 4]]
     plain = mpt.read_counts(file, mpt.catalog.model("span"))
-    assert plain.split("cond")["old same"].values[0].tolist() == [95, 4, 1]
+    assert plain.values[plain.column("cond") == "old same"][0].tolist() == [95, 4, 1]
     assert "the 40 rows of new distractors are not fitted" in plain.match.remarks[0]
     new, reordered, same = mpt.fit_each(mpt.catalog.model("span"), plain, by="cond")
     assert [each.estimate for each in new.estimates.values()] == [None, None]

@@ -24,15 +24,8 @@ def test_rows_are_summed_only_where_covariates_agree():
     assert (people.values[:, 0].tolist(), people.column("id").tolist()) == ([3, 4, 8], list("122"))
 
 
-def test_split_follows_the_order_of_the_data():
-    parts = COUNTS.split("COND")
-    assert {level: part.values[:, 0].tolist() for level, part in parts.items()} == {
-        "b": [1, 4],
-        "a": [2, 8],
-    }
-    assert list(parts) == ["b", "a"]
-    assert parts["a"].conditions == ()
-    assert list(COUNTS.split("n_other")) == ["4", "2"]
+def test_groups_follow_the_order_of_the_data():
+    assert COUNTS.groups("COND").tolist() == [0, 1, 0, 1]
 
 
 def test_selected_rows_keep_their_names():
@@ -42,4 +35,4 @@ def test_selected_rows_keep_their_names():
 
 def test_an_unknown_column():
     with pytest.raises(mpt.MptError, match="Did you mean cond"):
-        COUNTS.split("condition")
+        COUNTS.groups("condition")
