@@ -13,12 +13,13 @@ from scipy.stats import qmc
 from mpt_core.bayes.density import Draw, Form
 from mpt_core.bayes.layout import Layout
 from mpt_core.bayes.priors import Prior, Priors
-from mpt_core.bayes.summaries import Flag, Persons, Posterior, difference
+from mpt_core.bayes.summaries import Flag, Persons, Posterior, central_interval, difference
 from mpt_core.bayes.watch import Meter
 from mpt_core.checks import Floats
 from mpt_core.engine import examine, maximise
 from mpt_core.engine.sums import blocks
 from mpt_core.expr import Expr, evaluate, names
+from mpt_core.inference.solved import DISTINCT
 
 _POINTS = 256  # stand for the population in its mean
 _OVERLAP = 0.8  # a posterior that overlaps this much with its prior is mostly that prior
@@ -173,7 +174,7 @@ class Estimates:
         used = [self._positions[name] for name in names(formula)]
         who = np.flatnonzero(self.layout.observed[used].all(axis=0))
         draws = self.value(formula, lambda k: self.draws.persons[:, :, k, who])
-        lower, upper = np.quantile(draws, [(1 - self.level) / 2, (1 + self.level) / 2], axis=(0, 1))
+        lower, upper = central_interval(draws, self.level, axis=(0, 1))
         people = tuple(self.layout.rows.people[person] for person in who)
         return Persons(
             people, draws.mean(axis=(0, 1), dtype=float), lower, upper, alone[who], draws
@@ -182,7 +183,7 @@ class Estimates:
     def _alone(self) -> dict[str, Floats]:
         design, counts = self.layout.joint_data(self.layout.rows.person)
         best = maximise(design, counts, progress=lambda *_: self.meter.advance())
-        arbitrary = examine(design, counts, best.x).flat | (best.spread > 1e-3)
+        arbitrary = examine(design, counts, best.x).flat | (best.spread > DISTINCT)
         values = np.where(arbitrary, np.nan, design.parameters(best.x))
         return dict(zip(design.model.parameters, values.T, strict=True))
 

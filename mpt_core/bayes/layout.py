@@ -41,8 +41,8 @@ class Layout:
     @classmethod
     def of(cls, model: Model, data: Counts, options: BayesOptions) -> "Layout":
         """The layout that the options ask for."""
-        texts = [(*map(str.strip, text.partition(":")),) for text in several(options.predictors)]
-        targets = [(data.column_name(column), wanted) for column, _, wanted in texts]
+        texts = [text.partition(":") for text in several(options.predictors)]
+        targets = [(data.column_name(column.strip()), wanted) for column, _, wanted in texts]
         rows = arrange(data, options, [column for column, _ in targets])
         added = statements(*several(options.restrict))
         between = [r for r in added if any(_names_a_condition(n, model) for n in names(*r.terms))]
@@ -138,7 +138,7 @@ class Layout:
     @cached_property
     def prior_only(self) -> frozenset[str]:
         """The parameters that can change, with others, while no probability does."""
-        design, counts = self.joint_data(np.zeros(len(self.rows), np.intp))
+        design, counts = self._pooled
         flags = identify(design, design.trials(counts)).unidentified[0]
         return frozenset(np.array(self.joint.parameters, dtype=object)[flags])
 
@@ -184,6 +184,10 @@ class Layout:
         acts = [[self.stems[e] == stem for _, stem in self.slopes] for e in self.effects]
         return np.array(acts, dtype=float)
 
+    @cached_property
+    def _pooled(self) -> tuple[Design, Floats]:
+        return self.joint_data(np.zeros(len(self.rows), np.intp))
+
     def _slopes(self, targets: Sequence[tuple[str, str]]) -> tuple[tuple[str, str], ...]:
         stems = dict.fromkeys(self.stems[effect] for effect in self.effects)
         pairs = []
@@ -194,7 +198,7 @@ class Layout:
         return tuple(dict.fromkeys(pairs))
 
     def _refuse_the_impossible(self) -> None:
-        design, counts = self.joint_data(np.zeros(len(self.rows), np.intp))
+        design, counts = self._pooled
         if (ruled_out := (counts * ~design.possible).any(axis=(0, 1))).any():
             category = self.joint.categories[ruled_out.argmax()]
             raise MptError(f"The restrictions rule out {category}, yet the data hold some.")

@@ -8,7 +8,7 @@ import numpy as np
 from mpt_core.arrays import ratio
 from mpt_core.bayes.estimates import Estimates
 from mpt_core.bayes.layout import Layout
-from mpt_core.bayes.summaries import Checks, Discrepancy
+from mpt_core.bayes.summaries import Checks, Discrepancy, central_interval
 from mpt_core.checks import Floats
 from mpt_core.data.counts import Indices, cell_text, first_rows, group_numbers, varies_within
 from mpt_core.engine.sums import blocks
@@ -41,16 +41,17 @@ def check(estimates: Estimates, seed: int) -> Checks:
             ratio((c - implied) ** 2, spread[:, None] * spread[..., None]).sum(axis=(1, 2))
             for c in (covariance, simulated[1])
         ]
-        parts.append((*t1, *t2, simulated[0], table.sds(simulated[1])))
-    *measures, means, sds = map(np.concatenate, zip(*parts, strict=True))
-    tails = (1 - level) / 2, (1 + level) / 2
-    (lower, upper), (lower_sd, upper_sd) = (np.quantile(x, tails, axis=0) for x in (means, sds))
+        parts.append((*t1, *t2, simulated[0]))
+    *measures, means = map(np.concatenate, zip(*parts, strict=True))
+    lower, upper = central_interval(means, level, axis=0)
     return Checks(
         Discrepancy(*measures[:2]),
         Discrepancy(*measures[2:]) if layout.hierarchical else None,
         table.names(),
-        *(mean[0], means.mean(axis=0), lower, upper),
-        *(table.sds(covariance)[0], sds.mean(axis=0), lower_sd, upper_sd),
+        observed=mean[0],
+        predicted=means.mean(axis=0),
+        lower=lower,
+        upper=upper,
     )
 
 
@@ -131,9 +132,6 @@ class _Table:
         means = wide.sum(axis=1) / self.pairs.diagonal()
         centred = (wide - means[:, None]) * self.present
         return means, centred.mT @ centred * ratio(1, self.pairs - 1)
-
-    def sds(self, covariances: Floats) -> Floats:
-        return np.where(self.pairs.diagonal() > 1, np.sqrt(covariances.diagonal(0, 1, 2)), np.nan)
 
     def multinomial_covariance(self, expected: Floats) -> Floats:
         """What chance within a person adds to the cells' covariances."""

@@ -1,30 +1,41 @@
 """What a Bayesian fit says, in words and tables."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from mpt_core.bayes.summaries import Posterior
 from mpt_core.checks import listed
-from mpt_core.report import Caution, Heading, Report, Table, Text, counted, p_phrase
-from mpt_core.report.blocks import Block
-from mpt_core.report.numbers import Cell, Style
+from mpt_core.inference.wording.verdicts import ALPHA
+from mpt_core.report import (
+    Block,
+    Caution,
+    Column,
+    Heading,
+    Report,
+    Style,
+    Table,
+    Text,
+    counted,
+    p_phrase,
+)
 
 if TYPE_CHECKING:
     from mpt_core.bayes.result import BayesFit
 
-Column = tuple[str, Style, list[Cell]]
 _PERSONS_SHOWN = 12
 
 
-def report_of(fit: "BayesFit") -> Report:
+def report_of(fit: BayesFit) -> Report:
     """The report, which opens with any failure to converge."""
     title = "Hierarchical Bayesian fit" if fit.hierarchical else "Bayesian fit"
-    parts = (_convergence, _design, _estimates, _differences, _checks, _persons, _method)
+    parts = (_convergence, _design, _estimates, _population, _checks, _persons, _method)
     blocks = [block for part in parts for block in part(fit)]
     return Report(title if fit.converged else f"NOT CONVERGED: {title}", blocks)
 
 
-def _convergence(fit: "BayesFit") -> Iterator[Block]:
+def _convergence(fit: BayesFit) -> Iterator[Block]:
     if fit.converged:
         yield Text(
             f"The chains have converged: R-hat is at most {fit.max_rhat:.3f}, the least effective "
@@ -35,7 +46,7 @@ def _convergence(fit: "BayesFit") -> Iterator[Block]:
         yield from map(Caution, fit.problems)
 
 
-def _design(fit: "BayesFit") -> Iterator[Block]:
+def _design(fit: BayesFit) -> Iterator[Block]:
     data = counted(fit.trials, "trial")
     if fit.hierarchical:
         data += f" from {counted(len(fit.people), 'person', 'people')}"
@@ -54,7 +65,7 @@ def _design(fit: "BayesFit") -> Iterator[Block]:
     yield from map(Text, fit.remarks)
 
 
-def _estimates(fit: "BayesFit") -> Iterator[Block]:
+def _estimates(fit: BayesFit) -> Iterator[Block]:
     if names := [name for name, p in fit.estimates.items() if p.flag == "prior only"]:
         yield Caution(
             f"Only the prior identifies {listed(names)}: other values would fit these data as "
@@ -74,7 +85,7 @@ def _estimates(fit: "BayesFit") -> Iterator[Block]:
         )
 
 
-def _differences(fit: "BayesFit") -> Iterator[Block]:
+def _population(fit: BayesFit) -> Iterator[Block]:
     if fit.hierarchical:
         yield _table(fit, "Population mean", fit.means)
         yield _table(fit, f"SD between people ({fit.options.link} scale)", fit.sds)
@@ -84,7 +95,7 @@ def _differences(fit: "BayesFit") -> Iterator[Block]:
         yield Text("'Mostly prior' marks a posterior that the data have hardly moved.")
 
 
-def _checks(fit: "BayesFit") -> Iterator[Block]:
+def _checks(fit: BayesFit) -> Iterator[Block]:
     checks = fit.checks
     yield Heading("Posterior predictive checks")
     tests = ("T1", "mean counts", checks.t1), ("T2", "covariances between people", checks.t2)
@@ -94,9 +105,9 @@ def _checks(fit: "BayesFit") -> Iterator[Block]:
                 f"{name}, on the {subject}: {test.observed.mean():.3g} observed, "
                 f"{test.replicated.mean():.3g} expected, {p_phrase(test.p)}."
             )
-            yield Caution(f"{found} The model misses these.") if test.p < 0.05 else Text(found)
+            yield Caution(f"{found} The model misses these.") if test.p < ALPHA else Text(found)
     conditions, categories = zip(*checks.cells, strict=True)
-    lower, upper = _interval(fit)
+    lower, upper = _interval_headings(fit)
     columns: list[Column] = [("condition", "text", [*conditions])] if any(conditions) else []
     yield Table.of(
         "Mean counts per person" if fit.hierarchical else "Counts",
@@ -115,9 +126,9 @@ def _checks(fit: "BayesFit") -> Iterator[Block]:
     )
 
 
-def _persons(fit: "BayesFit") -> Iterator[Block]:
+def _persons(fit: BayesFit) -> Iterator[Block]:
     if fit.persons:
-        lower, upper = _interval(fit)
+        lower, upper = _interval_headings(fit)
         styles: dict[str, Style] = {"parameter": "text", "person": "text"}
         styles |= dict.fromkeys(("mean", lower, upper, "fitted alone"), "probability")
         rows = [
@@ -128,7 +139,7 @@ def _persons(fit: "BayesFit") -> Iterator[Block]:
         yield Table("Persons", styles, rows, most=_PERSONS_SHOWN)
 
 
-def _method(fit: "BayesFit") -> Iterator[Block]:
+def _method(fit: BayesFit) -> Iterator[Block]:
     options = fit.options
     yield Heading("Method")
     kind = "correlated" if options.correlated else "uncorrelated"
@@ -147,12 +158,12 @@ def _method(fit: "BayesFit") -> Iterator[Block]:
         )
 
 
-def _interval(fit: "BayesFit") -> tuple[str, str]:
+def _interval_headings(fit: BayesFit) -> tuple[str, str]:
     return f"{50 * (1 - fit.level):.6g}%", f"{50 * (1 + fit.level):.6g}%"
 
 
 def _table(
-    fit: "BayesFit",
+    fit: BayesFit,
     title: str,
     group: Mapping[str, Posterior],
     subject: str = "parameter",
@@ -161,7 +172,7 @@ def _table(
     def column(name: str, style: Style, field: str) -> Column:
         return name, style, [getattr(posterior, field) for posterior in group.values()]
 
-    lower, upper = _interval(fit)
+    lower, upper = _interval_headings(fit)
     return Table.of(
         title,
         (subject, "text", group),

@@ -34,11 +34,10 @@ class Posterior:
         """The summary of draws, with an equal-tailed interval."""
         from arviz_stats.base import array_stats  # an optional extra
 
-        tails = (1 - level) / 2, (1 + level) / 2
         if flag == "fixed":
             value, none = float(draws.flat[0]), np.nan
             return cls(value, none, none, none, none, none, none, none, flag, draws)
-        lower, upper = np.quantile(draws, tails)
+        lower, upper = central_interval(draws, level)
         with np.errstate(all="ignore"):
             return cls(
                 float(draws.mean()),
@@ -102,11 +101,13 @@ class Checks:
     predicted: Floats
     lower: Floats
     upper: Floats
-    observed_sd: Floats
-    """The SD of the counts over people."""
-    predicted_sd: Floats
-    lower_sd: Floats
-    upper_sd: Floats
+
+
+def central_interval(
+    draws: Floats, level: float, axis: int | tuple[int, ...] | None = None
+) -> Floats:
+    """The lower and the upper end of the equal-tailed interval, along a new first axis."""
+    return np.asarray(np.quantile(draws, [(1 - level) / 2, (1 + level) / 2], axis=axis))
 
 
 def difference(one: Posterior, other: Posterior, level: float) -> Posterior:
