@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from typer import Option
 
 import mpt_core as mpt
-from mpt_core.inference.options import Choices, several
+from mpt_core.inference.options import Choices, Options, Resample, check_each, several
 from mpt_explorer.cli import options
 from mpt_explorer.cli.console import progress_bar, protect, show
 
@@ -51,7 +51,7 @@ def fit(
         ),
     ] = None,
     resample: Annotated[
-        Literal["model", "trials", "people"] | None,
+        Resample | None,
         Option(
             metavar="WHAT",
             help="What the bootstrap draws from: model, trials or people.",
@@ -68,8 +68,7 @@ def fit(
     csv: options.CsvFile = None,
 ) -> None:
     """Fit a model to counts by maximum likelihood, and test restrictions."""
-    if each and (pool or by):
-        raise mpt.MptError(f"Choose either --each or {'--pool' if pool else '--by'}.")
+    check_each(each, by, pool)
     protect(csv, model, data, restrictions)
     loaded = options.load_model(model, restrict, restrictions)
     apart = several(by) + several(across)
@@ -87,7 +86,7 @@ def fit(
         fia=fia,
         seed=seed,
     )
-    data_sets = counts.separate and len(counts) > 1 and not (pool or across or merge)
+    data_sets = Options(**choices).keeps_apart(counts)
     with progress_bar("Fitting") as progress:
         result = (
             mpt.fit_each(loaded, counts, by, progress=progress, **choices)

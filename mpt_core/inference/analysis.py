@@ -26,6 +26,7 @@ from mpt_core.progress import Progress, silent
 
 MOST_INTERVALS = 20_000
 """Beyond so many estimates in all, none gets an interval unasked."""
+_REFITS_PER_FIT = 20  # bootstrap refits that a progress bar counts as one fit
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +79,7 @@ class Analysis:
 def analyse(batch: Batch, options: Options, progress: Progress = silent) -> Analysis:
     """Fit each data set, and add what the options ask for."""
     hypotheses = {text: _restricted(batch, text, options) for text in several(options.tests)}
-    refits = options.samples / 20
+    refits = options.samples / _REFITS_PER_FIT
     work = [1, 1 + refits, 4 * bool(options.intervals), 2 * options.fia]
     ends = np.cumsum([0, *work, *[2 + refits] * len(hypotheses)]).tolist()
     fitting, judging, limiting, penalising, *testing = (
@@ -89,8 +90,7 @@ def analyse(batch: Batch, options: Options, progress: Progress = silent) -> Anal
         seen = ((solved.counts > 0) & ~solved.design.possible).any(axis=(0, 1))
         names = listed(np.array(batch.model.categories)[seen])
         raise MptError(f"The model as restricted rules out responses that occurred: {names}.")
-    people = {at: each for at, each in batch.people.items() if not options.pool and each.enough}
-    share = options.samples / (options.samples + 20)
+    people, share = _allowed_for(batch.people, options), _bootstrap_share(options)
     bootstraps = _bootstraps(
         lambda at, kept, within: bootstrap_fit(
             solved.take([at]), batch.people.get(at), options, kept, within
@@ -130,7 +130,7 @@ def nested_verdicts(
     progress: Progress = silent,
 ) -> Verdicts:
     """The default ΔG² test of each data set, and the bootstrap that the options ask for."""
-    share = options.samples / (options.samples + 20)
+    share = _bootstrap_share(options)
     bootstraps = _bootstraps(
         lambda at, kept, within: bootstrap_test(
             null.take([at]), general.take([at]), everyone.get(at), options, kept, within
@@ -138,8 +138,18 @@ def nested_verdicts(
         len(null) if options.samples else 0,
         part(progress, 0, share),
     )
-    people = {at: each for at, each in everyone.items() if not options.pool and each.enough}
+    people = _allowed_for(everyone, options)
     return judge(null, general, people, bootstraps, options, part(progress, share, 1))
+
+
+def _allowed_for(everyone: Mapping[int, People], options: Options) -> dict[int, People]:
+    """The people of those data sets whose results allow for differences between them."""
+    return {at: each for at, each in everyone.items() if not options.pool and each.enough}
+
+
+def _bootstrap_share(options: Options) -> float:
+    """The part of a test's work that goes into the bootstrap that was asked for."""
+    return options.samples / (options.samples + _REFITS_PER_FIT)
 
 
 def _restricted(batch: Batch, hypothesis: str, options: Options) -> Model:

@@ -118,7 +118,7 @@ def sum_sets(data: Counts, sets: Indices) -> tuple[dict[str, Floats], Floats, In
 
 def _people(design: Design, data: Counts, sets: Indices, slots: Indices) -> dict[int, People]:
     found, rows, trees = {}, design.rows, design.tree_of
-    everyone = data.groups(data.person) if data.person else np.arange(len(data))
+    everyone = _person_numbers(data)
     answered = np.flatnonzero(data.values.any(axis=1))
     answered = answered[np.argsort(sets[answered], kind="stable")]
     for members in np.split(answered, np.flatnonzero(np.diff(sets[answered])) + 1):
@@ -132,11 +132,16 @@ def _people(design: Design, data: Counts, sets: Indices, slots: Indices) -> dict
     return found
 
 
+def _person_numbers(data: Counts) -> Indices:
+    """Each row's person. Without a column of ids, each row is one."""
+    return data.groups(data.person) if data.person else np.arange(len(data))
+
+
 def absences(model: Model, data: Counts) -> tuple[str, ...]:
     """A sentence for each tree in which some people have no trials."""
     if len(data) == 1:
         return ()
-    everyone = data.groups(data.person) if data.person else np.arange(len(data))
+    everyone = _person_numbers(data)
     first, sentences = first_rows(everyone), []
     for tree, columns in model.tree_slices.items():
         absent = first[np.bincount(everyone, data.values[:, columns].sum(axis=1)) == 0]

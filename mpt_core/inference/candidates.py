@@ -55,12 +55,8 @@ def fitted_candidates(
             own = {key: value for key, value in (covariates or {}).items() if key in wanted}
             asked = several(by) + several(options.across)
             counts = read_counts(data, contender, covariates=own, person=person, conditions=asked)
-        apart = (
-            counts.separate
-            and len(counts) > 1
-            and not (options.pool or options.across or options.merge)
-        )
-        batch = arrange(contender, counts, None if by is None or apart else several(by), options)
+        apart = by is None or options.keeps_apart(counts)
+        batch = arrange(contender, counts, None if apart else several(by), options)
         for variant in ["", *variants]:
             title = ", ".join(filter(None, [name, variant]))
             if len(named) == 1:

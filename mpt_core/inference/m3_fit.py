@@ -16,7 +16,7 @@ from mpt_core.formats.data_files import read_counts
 from mpt_core.inference.analysis import MOST_INTERVALS
 from mpt_core.inference.batch import Batch, arrange
 from mpt_core.inference.m3_likelihood import PARAMETERS, UNBOUNDED, M3Design, gradients
-from mpt_core.inference.options import Names, Options, several
+from mpt_core.inference.options import Names, Options, check_each, several
 from mpt_core.inference.people import People
 from mpt_core.inference.results import Estimate
 from mpt_core.inference.solved import PERFECT, Solved, solve
@@ -114,8 +114,7 @@ def fit_m3(
     `by` names columns of groups to fit apart, and `each` fits every person. The other keywords
     are those of `fit`, and so is the allowance for differences between people.
     """
-    if each and (by or pool):
-        raise MptError(f"Choose either --each or {'--pool' if pool else '--by'}.")
+    check_each(each, by, pool)
     counts, options = read_counts(data, span.TREE), Options(pool=pool, merge=merge, level=level)
     apart = each or (counts.separate and not (pool or merge or by))
     try:

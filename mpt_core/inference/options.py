@@ -6,6 +6,7 @@ from typing import Literal, TypedDict, get_args
 
 from mpt_core import limits
 from mpt_core.checks import in_range, known
+from mpt_core.data.counts import Counts
 from mpt_core.engine import Effort
 from mpt_core.errors import MptError
 
@@ -74,11 +75,21 @@ class Options:
         if self.share and not self.across:
             raise MptError("Parameters can be shared only across conditions: add --across COLUMN.")
 
+    def keeps_apart(self, data: Counts) -> bool:
+        """Whether the data are separate data sets, as in an MDT file, and nothing joins them."""
+        return data.separate and len(data) > 1 and not (self.pool or self.across or self.merge)
+
     @property
     def samples(self) -> int:
         """The size of the bootstrap that was asked for; 0 if none was."""
         implied = self.resample is not None or self.intervals == "bootstrap"
         return int(self.bootstrap or (1000 if implied else 0))
+
+
+def check_each(each: bool, by: Names | None, pool: bool) -> None:
+    """Refuse a fit for each person together with another way to group the rows."""
+    if each and (by or pool):
+        raise MptError(f"Choose either --each or {'--pool' if pool else '--by'}.")
 
 
 def several(names: str | Iterable[str] | None) -> tuple[str, ...]:

@@ -111,6 +111,11 @@ class Fit(Tested):
         return {name: values[0] for name, values in self.design.covariates.items()}
 
     @property
+    def varying_covariates(self) -> dict[str, Floats]:
+        """Those that tell the design rows apart."""
+        return {name: values for name, values in self.covariates.items() if np.ptp(values)}
+
+    @property
     def observed(self) -> Floats:
         """The counts: design rows by categories."""
         return np.array(self.analysis.solved.counts[self.index])
@@ -260,6 +265,13 @@ class Fits(Result):
     def df(self) -> Floats:
         """Each fit's degrees of freedom."""
         return self.analysis.goodness.df.astype(float)
+
+    @property
+    def mean_estimates(self) -> Floats:
+        """Each parameter's mean over the fits that estimate it; NaN if none does."""
+        estimates = self.analysis.solved.estimates
+        sizes = np.isfinite(estimates).sum(axis=0)
+        return np.asarray(np.nansum(estimates, axis=0) / np.where(sizes, sizes, np.nan))
 
     def report(self) -> Report:
         """A few groups in full, or else a summary and a row per fit."""

@@ -13,9 +13,10 @@ from mpt_core.checks import Floats
 from mpt_core.errors import MptError
 from mpt_core.inference.analysis import Analysis, fia_penalties
 from mpt_core.inference.candidates import Contender, fitted_candidates
-from mpt_core.inference.options import Names, Options
+from mpt_core.inference.options import Names, Options, check_each
 from mpt_core.inference.stages import part
 from mpt_core.inference.wording import selection_report
+from mpt_core.inference.wording.verdicts import ALPHA
 from mpt_core.progress import Progress, silent
 from mpt_core.report import Report, Result
 
@@ -74,7 +75,7 @@ class Selection(Result):
         """How many times the multinomial variance people add, if they were summed and differ."""
         tests = [test for each in self._first.people.values() if (test := each.homogeneity())]
         x2, df = sum(test.x2 for test in tests), sum(test.df for test in tests)
-        return x2 / df if any(test.p < 0.05 for test in tests) and x2 > df else None
+        return x2 / df if any(test.p < ALPHA for test in tests) and x2 > df else None
 
     @cached_property
     def values(self) -> dict[str, Floats]:
@@ -169,6 +170,11 @@ class Selection(Result):
         least = self.least_trials_each
         return least is not None and bool((self.trials > least)[self.trials > 0].all())
 
+    @property
+    def trusted_criteria(self) -> list[str]:
+        """The criteria, without a FIA that has too few trials."""
+        return [name for name in self.values if name != "FIA" or self.fia_trusted]
+
     def report(self) -> Report:
         """The comparison in words and tables."""
         return selection_report.report(self)
@@ -218,8 +224,7 @@ def select(
     `each` or `by`, every person or group is fitted and penalised on its own, and the criteria are
     summed. The other keywords are those of `fit` and `read_counts`.
     """
-    if each and (by or pool):
-        raise MptError(f"Choose either --each or {'--pool' if pool else '--by'}.")
+    check_each(each, by, pool)
     options = Options(pool, across, share, merge, intervals=None, bootstrap=0, seed=seed)
     fitting = part(progress, 0, 0.3 if fia else 1)
     analyses = fitted_candidates(

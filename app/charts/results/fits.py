@@ -75,16 +75,17 @@ def estimates_of_each(fits: Fits) -> Chart:
         table = Table("Estimates of each fit", {"fit": "text", **tables[0].columns}, cells)
         return Chart(table.title, summary + rows.cut, table, rows)
     values = fits.analysis.solved.estimates
-    rows, sizes = Rows(names, probability_axis("estimate"), 40), np.isfinite(values).sum(axis=0)
+    rows = Rows(names, probability_axis("estimate"), 40)
     if len(fits) <= _DOTS:
+        # Steps of the golden ratio spread the dots evenly over the row.
         scattered = 0.44 * (np.arange(len(fits)) * 0.618 % 1 - 0.5)[:, None]
         pen = Pen("one fit", BLUE, 6.5, "circle", alpha=0.55)
         rows.dots(pen, values[:, : rows.count], rows.levels + scattered)
     else:
         rows.histograms(Pen("the fits", BLUE, alpha=0.6), list(values.T))
-    means = np.nansum(values, axis=0) / np.where(sizes, sizes, np.nan)
+    means = fits.mean_estimates
     rows.points(Pen("mean", None, 13, "diamond"), means)
-    rows.remarks(["" if some else "no estimate" for some in sizes])
+    rows.remarks(["no estimate" if np.isnan(mean) else "" for mean in means])
     said = [f"{name} {m:.2f}" for name, m in zip(names, means, strict=True) if np.isfinite(m)]
     summary = (
         f"The estimates of {len(fits):,} separate fits. Their means are {listed(said)}. "
@@ -141,7 +142,7 @@ def counts(fit: Fit) -> Chart:
     """Observed against expected, as shares of each tree's trials."""
     model, design = fit.model, fit.design
     trials = design.trials(fit.observed)[:, design.tree_of]
-    settings, cells = np.nonzero((design.possible[0] & (trials > 0)) | (fit.observed > 0))
+    settings, cells = one_fit.counted_cells(fit)
     seen, due, sizes = (array[settings, cells] for array in (fit.observed, fit.expected, trials))
     names = _cell_names(fit, settings.tolist(), cells.tolist())
     sheet: Sheet
@@ -182,7 +183,7 @@ def _cell_names(fit: Fit, settings: Sequence[int], cells: Sequence[int]) -> list
 
 def setting_name(fit: Fit, row: int) -> str:
     """The covariates that tell one design row from the others."""
-    varying = ((name, values) for name, values in fit.covariates.items() if np.ptp(values))
+    varying = fit.varying_covariates.items()
     return ", ".join(f"{name} = {values[row]:g}" for name, values in varying)
 
 
@@ -237,7 +238,7 @@ def _samples(done: Bootstrap, kept: int) -> str:
 
 def weights(found: Selection) -> Chart:
     """Each model's share of the evidence, by each criterion that can be trusted."""
-    trusted = [name for name in found.weights if name != "FIA" or found.fia_trusted]
+    trusted = found.trusted_criteria
     pitch, shifts = side_by_side(len(trusted))
     rows = Rows(list(found.analyses), probability_axis("share of the evidence"), pitch)
     for at, (name, shift) in enumerate(zip(trusted, shifts, strict=True)):

@@ -82,8 +82,7 @@ def _overview(fits: Fits) -> Iterator[Block]:
         yield Text(f"{_rejections(test.hypothesis, test.verdicts)} Summed, {total}.")
     yield from map(Caution, _cautions(fits))
     estimates, known = analysis.solved.estimates, ~analysis.solved.missing
-    sizes = known.sum(axis=0)
-    means = np.nansum(estimates, axis=0) / np.where(sizes, sizes, np.nan)
+    sizes, means = known.sum(axis=0), fits.mean_estimates
     variances = ratio(np.nansum((estimates - means) ** 2, axis=0), sizes - 1.0)
     yield Table.of(
         f"Estimates over the {len(fits):,} fits",
@@ -150,7 +149,7 @@ def _cautions(fits: Fits) -> Iterator[str]:
         each for test in tests for each in [*test.simulations.values(), *test.bootstraps.values()]
     }
     if failed := sum(each.failed for each in done):
-        yield f"{counted(failed, 'bootstrap refit')} did not converge. Their best values were kept."
+        yield verdicts.failed_refits(failed)
 
 
 def _goodness(fits: Fits) -> list[Column]:

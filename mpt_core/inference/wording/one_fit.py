@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from mpt_core.arrays import Indices
 from mpt_core.expr import to_text
 from mpt_core.inference.wording import cautions, setting, verdicts
 from mpt_core.report import Block, Caution, Heading, Report, Style, Table, Text, p_phrase
@@ -59,16 +60,20 @@ def closing(fit: Fit) -> Iterator[Block]:
     yield Text(f"{verdicts.POWER} {verdicts.VALIDITY}")
 
 
+def counted_cells(fit: Fit) -> tuple[Indices, ...]:
+    """The design rows and the categories of the responses that can occur, or that did."""
+    observed, design = fit.observed, fit.design
+    possible = design.possible[0] & (design.trials(observed)[:, design.tree_of] > 0)
+    return np.nonzero(possible | (observed > 0))
+
+
 def counts(fit: Fit) -> Table:
     """Observed beside expected counts, for each category that can occur."""
-    observed, expected, design = fit.observed, fit.expected, fit.design
-    shown = design.possible[0] & (design.trials(observed)[:, design.tree_of] > 0)
-    rows, cells = np.nonzero(shown | (observed > 0))
+    observed, expected, (rows, cells) = fit.observed, fit.expected, counted_cells(fit)
     trees, labels = np.array(list(fit.model.category_names), object).T
-    varying = {name: values for name, values in fit.covariates.items() if np.ptp(values)}
     return Table.of(
         COUNTS,
-        *((name, "text", values[rows].tolist()) for name, values in varying.items()),
+        *((name, "text", values[rows].tolist()) for name, values in fit.varying_covariates.items()),
         ("tree", "text", trees[cells]),
         ("category", "text", labels[cells]),
         ("observed", "count", observed[rows, cells].tolist()),

@@ -12,12 +12,10 @@ from mpt_core.checks import listed
 from mpt_core.inference.significance import inequalities
 from mpt_core.inference.wording import setting, verdicts
 from mpt_core.inference.wording.one_fit import CRITERIA
-from mpt_core.report import Block, Caution, Cell, Report, Style, Table, Text, counted
+from mpt_core.report import Block, Caution, Column, Report, Table, Text, counted
 
 if TYPE_CHECKING:
     from mpt_core.inference.selection import Selection
-
-Column = tuple[str, Style, Iterable[Cell]]
 
 
 def report(found: Selection) -> Report:
@@ -72,7 +70,7 @@ def _preferences(found: Selection, criteria: list[str]) -> str:
 
 
 def _outcome(found: Selection, criteria: list[str]) -> Iterator[Block]:
-    classic = [name for name in criteria if name != "FIA" or found.fia_trusted]
+    classic = [name for name in criteria if name in found.trusted_criteria]
     sets = f" in {len(found.labels):,} separate fits" if len(found.labels) > 1 else ""
     data = (
         f"{len(found.analyses)} models of the same {counted(found.trials.sum(), 'response')}{sets}."

@@ -90,9 +90,13 @@ def explanation(verdict: Verdict) -> list[Block]:
         sentences.append(f"With {_samples(asked)}, {p_phrase(asked.p)}.")
     blocks: list[Block] = [Text(" ".join(filter(None, sentences)))] if any(sentences) else []
     if failed := sum(each.failed for each in {done, asked} if each):
-        refits = counted(failed, "bootstrap refit")
-        blocks.append(Caution(f"{refits} did not converge. Their best values were kept."))
+        blocks.append(Caution(failed_refits(failed)))
     return blocks
+
+
+def failed_refits(count: int) -> str:
+    """That some fits to bootstrap samples did not converge."""
+    return f"{counted(count, 'bootstrap refit')} did not converge. Their best values were kept."
 
 
 def test_blocks(test: Comparison) -> list[Block]:
