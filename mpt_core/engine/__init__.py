@@ -4,7 +4,7 @@ from mpt_core.engine.design import Design
 from mpt_core.engine.local import Local, examine
 from mpt_core.engine.profiles import profile
 from mpt_core.engine.rank import Identification, identify
-from mpt_core.engine.search import Effort, Solution, maximise
+from mpt_core.engine.search import Effort, Solution, g2_at_most, maximise
 
 __all__ = [
     "Design",
@@ -13,6 +13,7 @@ __all__ = [
     "Local",
     "Solution",
     "examine",
+    "g2_at_most",
     "identify",
     "maximise",
     "profile",

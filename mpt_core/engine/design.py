@@ -182,7 +182,7 @@ class Design:
         return self.polynomials.unpacked(self.likelihood(counts).derivatives(x).hessian)
 
     def expected_information(self, x: Floats, trials: Floats) -> Floats:
-        """The Fisher information of this many trials: (S, F, F)."""
+        """The Fisher information of this many trials, in the blocks of the layout."""
         point = self.at(x)
         by = np.sqrt(trials[..., self.tree_of].T / np.maximum(point.values, FLOOR))
-        return self.polynomials.unpacked(point.outer(point.slopes(), by))
+        return self.polynomials.layout.matrices(point.outer(point.slopes(), by))

@@ -7,7 +7,7 @@ the number of conditions, and not to the cube of it.
 import numpy as np
 
 from mpt_core.checks import Floats
-from mpt_core.engine.sums import Indices
+from mpt_core.engine.sums import Flags, Indices
 
 _SMALL = 16  # parameters; splitting so few costs more than it saves
 
@@ -21,7 +21,7 @@ class Layout:
         self.count, self.size, self.unpacking = 1, free, unpacking
         if whole or free <= _SMALL:
             return
-        groups = _components(*np.nonzero(unpacking != zero), free)
+        groups = _components(unpacking != zero)
         size, blocks = len(groups[0]), [groups[0]]
         for group in groups[1:]:
             if len(blocks[-1]) + len(group) > size:
@@ -46,14 +46,19 @@ class Layout:
             return values
         return values.reshape(-1, self.count * self.size).take(self._places, axis=1)
 
+    def sums(self, values: Floats) -> Floats:
+        """From (batch, free parameter) to each block's sum: (batch, block)."""
+        sums: Floats = self.split(values).sum(axis=1).reshape(len(values), self.count)
+        return sums
+
     def matrices(self, packed: Floats) -> Floats:
         """From (packed entry, batch) to (batch × block, member, member)."""
         return packed.T.take(self.unpacking, axis=1).reshape(-1, self.size, self.size)
 
 
-def _components(one: Indices, other: Indices, count: int) -> list[list[int]]:
-    """The groups that these links, each given both ways, connect. The largest comes first."""
-    labels = np.arange(count)
+def _components(linked: Flags) -> list[list[int]]:
+    """The groups that a symmetric matrix of links connects. The largest comes first."""
+    labels, (one, other) = np.arange(len(linked)), np.nonzero(linked)
     while (labels[one] != labels[other]).any():
         np.minimum.at(labels, labels[one], labels[other])
         labels = labels[labels]

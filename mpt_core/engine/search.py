@@ -81,6 +81,22 @@ def maximise(
     return best
 
 
+def g2_at_most(design: Design, counts: Floats, start: Floats, enough: Floats) -> Floats:
+    """A bound on each data set's least G², by EM steps from `start` until it is below `enough`."""
+    g2, steps = np.empty(len(counts)), start.shape[1] // 8
+    for block in blocks(len(counts), design.polynomials.width * design.rows):
+        likelihood = design.take(block).likelihood(counts[block])
+        rows, x = np.arange(block.start, block.stop), start[block]
+        g2[rows] = 2 * likelihood.misfit(x)
+        for _ in range(steps):
+            if not len(kept := np.flatnonzero(g2[rows] >= enough[rows])):
+                break
+            likelihood, rows = likelihood.take(kept), rows[kept]
+            x = Region.of(design.model, len(rows)).inside(likelihood.em_step(x[kept]))
+            g2[rows] = np.minimum(g2[rows], 2 * likelihood.misfit(x))
+    return g2
+
+
 class _Search:
     """Rounds of starts for a block of data sets. Each leaves once its minimum is beyond doubt."""
 

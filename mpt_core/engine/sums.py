@@ -1,4 +1,7 @@
-"""A fixed sparse matrix, without the import time of scipy.sparse."""
+"""Sums over index arrays, and blocks of work."""
+
+from math import prod
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +12,7 @@ Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
 _BLOCK = 1_000_000  # numbers in the working arrays of one block
-_DENSE_GAIN = 40  # a dense product does about this many entries in the time of one gathered
-_SMALL = 30_000  # entries; gathering has an overhead that a matrix this small never repays
+_DENSE = 20_000  # entries; a sparse matrix this small would not repay its overhead and import
 
 
 class Sums:
@@ -21,25 +23,19 @@ class Sums:
     ) -> None:
         self.size = shape[0]
         weights = np.ones(len(target)) * weight
-        self.matrix = None
-        if shape[0] * shape[1] <= _SMALL + _DENSE_GAIN * len(target):
+        self.matrix: Any
+        if shape[0] * shape[1] <= _DENSE:
             entries = np.bincount(target * shape[1] + source, weights, shape[0] * shape[1])
             self.matrix = entries.reshape(shape)
         else:
-            order = np.argsort(target, kind="stable")
-            self.source, self.weight = source[order], weights[order, None]
-            self.filled, self.firsts = np.unique(target[order], return_index=True)
+            from scipy.sparse import csr_array
+
+            self.matrix = csr_array((weights, (target, source)), shape=shape)
 
     def __call__(self, rows: Floats) -> Floats:
         """The sums, over the first axis of an array of two or more."""
-        if rows.ndim > 2:
-            flat = rows.reshape(len(rows), rows.shape[1] * rows.shape[2])
-            return self(flat).reshape(self.size, *rows.shape[1:])
-        if self.matrix is not None:
-            return self.matrix @ rows
-        out = np.zeros((self.size, rows.shape[1]))
-        out[self.filled] = np.add.reduceat(rows[self.source] * self.weight, self.firsts)
-        return out
+        sums: Floats = self.matrix @ rows.reshape(len(rows), prod(rows.shape[1:]))
+        return sums.reshape(self.size, *rows.shape[1:])
 
 
 def pairs_within(groups: Indices) -> tuple[Indices, Indices]:

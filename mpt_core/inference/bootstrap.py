@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from mpt_core.checks import Floats
-from mpt_core.engine import Effort, maximise
+from mpt_core.engine import Effort, g2_at_most, maximise
 from mpt_core.engine.sums import Flags, Indices
 from mpt_core.errors import MptError
 from mpt_core.inference import resample
 from mpt_core.inference.options import Options, Resample
 from mpt_core.inference.people import People
-from mpt_core.inference.solved import DISTINCT, PERFECT, Solved, blocks, deviance
+from mpt_core.inference.solved import DISTINCT, PERFECT, Solved, blocks
 from mpt_core.inference.stages import part
 from mpt_core.inference.tally import Tally
 from mpt_core.progress import Progress
@@ -169,8 +169,9 @@ def _statistics(
 
     Every further search can only lower it, so a sample that falls short is fitted no further.
     """
-    design = null.design.take(sets)
-    null_g2 = deviance(counts, design.expected(null.x[sets], design.trials(counts)))
+    # Only a test of fit is settled by a bound on the null's G² alone.
+    enough = needed if general is None else np.full(len(sets), np.inf)
+    null_g2 = g2_at_most(null.design.take(sets), counts, null.x[sets], enough)
     general_g2, failed = np.zeros(len(sets)), np.zeros(len(sets), bool)
     searches: list[tuple[Solved | None, Floats, Effort]] = [
         (null, null_g2, "local"),

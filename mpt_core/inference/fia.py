@@ -2,6 +2,7 @@
 
 It needs the integral of sqrt(det I) over the restricted space, where I is one trial's Fisher
 information. We take it by randomised quasi-Monte Carlo, with an importance density fitted to it.
+Where the information falls into blocks, the integral is a product, with each factor taken alone.
 """
 
 import math
@@ -66,12 +67,13 @@ def fia_penalty(
         return Penalty(0.0, 0.0, free, n, samples=0)
     most = min(_MOST_SAMPLES, _MOST_WORK // design.width)
     done, planned = 0, 1
+    layout, integrand = design.polynomials.layout, _Integrand(design, trials / n)
 
     def log_integrand(shares: Floats) -> Floats:
         nonlocal done
         progress(done, max(planned, done + len(shares)))
         done += len(shares)
-        return _log_integrand(design, trials / n, shares)
+        return integrand.logs(shares)
 
     random, steps = np.random.default_rng(seed), _lattice_steps(free)
     pilot = max(512, 8 * free)
@@ -79,21 +81,22 @@ def fia_penalty(
     density = _Density(design)
     for _ in range(_PILOT_ROUNDS):
         shares, log_density = density.draw(_lattice(np.arange(pilot), steps, random.random(free)))
-        logs = [log_integrand(shares[block]) for block in blocks(pilot, design.width)]
-        if np.ptp(np.concatenate(logs) - log_density) < 1:
+        logs = np.concatenate([log_integrand(shares[b]) for b in blocks(pilot, design.step_width)])
+        if np.ptp(logs - layout.sums(log_density), axis=0).max() < 1:
             break
-        density.fit(shares, np.concatenate(logs))
+        density.fit(shares, logs)
 
-    shifts, sums = random.random((_SHIFTS, free)), np.full(_SHIFTS, -np.inf)
+    shifts, sums = random.random((_SHIFTS, free)), np.full((_SHIFTS, layout.count), -np.inf)
     size, more = 0, max(1, min(512, 4096 // free, most // _SHIFTS // 16))
     while True:
-        for block in blocks(more * _SHIFTS, design.width):
+        for block in blocks(more * _SHIFTS, design.step_width):
             index, shift = np.divmod(np.arange(block.start, block.stop), _SHIFTS)
             shares, log_density = density.draw(_lattice(size + index, steps, shifts[shift]))
-            np.logaddexp.at(sums, shift, log_integrand(shares) - log_density)
+            np.logaddexp.at(sums, shift, log_integrand(shares) - layout.sums(log_density))
         size += more
-        relative = np.exp(sums - sums.max())
-        error = float(relative.std(ddof=1) / relative.mean()) / math.sqrt(_SHIFTS)
+        relative = np.exp(sums - sums.max(axis=0))
+        means = relative.mean(axis=0)
+        error = math.sqrt((relative / means).var(axis=0, ddof=1).sum() / _SHIFTS)
         if _T_QUANTILE * error <= precision or 2 * size * _SHIFTS > most:
             break
         more = size
@@ -105,7 +108,7 @@ def fia_penalty(
             "Compare models of this size by AIC, BIC or a test."
         )
     progress(done, done)
-    return Penalty(float(sums.max()) + math.log(relative.mean() / size), error, free, n, done)
+    return Penalty(float((sums.max(axis=0) + np.log(means / size)).sum()), error, free, n, done)
 
 
 def _refuse_unidentified(design: Design, trials: Floats) -> None:
@@ -119,22 +122,32 @@ def _refuse_unidentified(design: Design, trials: Floats) -> None:
         )
 
 
-def _log_integrand(design: Design, trials: Floats, shares: Floats) -> Floats:
+class _Integrand:
     """The integrand on the unit cube, which covers the restricted space with none rejected.
 
     Writing each parameter as sin²(angle) removes the poles that the information has at 0 and 1.
     """
-    space = design.model.space
-    ends = {name: np.arcsin(np.sqrt(span)) for name, span in space.bounds.items()}
-    in_angles = replace(space, bounds={name: tuple(span.tolist()) for name, span in ends.items()})
-    cube = dict(zip(ends, shares.T, strict=True))
-    angles = np.array(evaluate_all(in_angles.coordinates.values(), cube)).T
-    widths = (angles - [low for low, _ in ends.values()]) / shares
-    x = np.clip(np.sin(angles) ** 2, _EDGE, 1 - _EDGE)
-    stretch = np.log(2 * np.sqrt(x * (1 - x)) * np.maximum(widths, _EDGE)).sum(axis=1)
-    log_determinant = np.linalg.slogdet(design.expected_information(x, trials)).logabsdet
-    result: Floats = log_determinant / 2 + stretch
-    return result
+
+    def __init__(self, design: Design, trials: Floats) -> None:
+        self.design, self.trials, space = design, trials, design.model.space
+        ends = {name: np.arcsin(np.sqrt(span)).tolist() for name, span in space.bounds.items()}
+        self.angles = replace(
+            space, bounds={n: tuple(span) for n, span in ends.items()}
+        ).coordinates
+        self.lows = np.array([low for low, _ in ends.values()])
+
+    def logs(self, shares: Floats) -> Floats:
+        """The logarithm of each block's factor, at these points: (point, block)."""
+        layout, cube = self.design.polynomials.layout, dict(zip(self.angles, shares.T, strict=True))
+        angles = np.array(evaluate_all(self.angles.values(), cube)).T
+        widths = (angles - self.lows) / shares
+        x = np.clip(np.sin(angles) ** 2, _EDGE, 1 - _EDGE)
+        stretch = np.log(2 * np.sqrt(x * (1 - x)) * np.maximum(widths, _EDGE))
+        information, diagonal = self.design.expected_information(x, self.trials), range(layout.size)
+        information[:, diagonal, diagonal] += layout.split(x) == 0  # a block's padding
+        log_determinants = np.linalg.slogdet(information).logabsdet.reshape(len(x), -1)
+        result: Floats = log_determinants / 2 + layout.sums(stretch)
+        return result
 
 
 class _Density:
@@ -143,10 +156,11 @@ class _Density:
     def __init__(self, design: Design) -> None:
         ordered = {name for pair in design.model.space.orders for name in pair}
         self.ordered = np.array([name in ordered for name in design.model.free_parameters])
+        self.layout = design.polynomials.layout
         self.quantiles = np.tile(np.linspace(0, 1, _BINS + 1), (len(self.ordered), 1))
 
     def draw(self, uniform: Floats) -> tuple[Floats, Floats]:
-        """The points of the cube that these uniform ones map to, and their log density."""
+        """The points of the cube that these uniform ones map to, and each side's log density."""
         position = uniform * _BINS
         bins, columns = (
             np.minimum(position.astype(np.intp), _BINS - 1),
@@ -155,14 +169,17 @@ class _Density:
         low = self.quantiles[columns, bins]
         widths = self.quantiles[columns, bins + 1] - low
         points = np.clip(low + widths * (position - bins), _EDGE, 1 - _EDGE)
-        return points, -np.log(widths * _BINS).sum(axis=1)
+        return points, -np.log(widths * _BINS)
 
     def fit(self, points: Floats, logs: Floats) -> None:
-        """Take the shape that best matches the log integrand at these points."""
-        predictors = np.hstack([*self._features(points), np.ones((len(points), 1))])
-        predictors, logs = predictors[np.isfinite(logs)], logs[np.isfinite(logs)]
-        fitted = np.linalg.solve(predictors.T @ predictors, predictors.T @ logs)
-        powers = np.maximum(fitted[:-1], 0).reshape(2, 1, -1)
+        """Take the shape that best matches each block's log integrand at these points."""
+        finite, layout = np.isfinite(logs).all(axis=1), self.layout
+        features = [layout.split(each) for each in self._features(points[finite])]
+        columns = np.hstack([*features, np.ones((len(features[0]), 1))])
+        predictors = columns.reshape(finite.sum(), layout.count, -1).swapaxes(0, 1)
+        squares = predictors.mT @ predictors + 1e-9 * np.eye(columns.shape[1])  # for the padding
+        fitted = np.linalg.solve(squares, predictors.mT @ logs[finite].T[..., None])[:, :-1, 0]
+        powers = np.maximum([layout.joined(each) for each in np.hsplit(fitted, 2)], 0)
         edges = np.linspace(0, 1, _BINS + 1)
         shape = (powers * self._features((edges[1:, None] + edges[:-1, None]) / 2)).sum(axis=0).T
         mass = np.exp(shape - shape.max(axis=1, keepdims=True))

@@ -115,7 +115,8 @@ def fit_m3(
     are those of `fit`, and so is the allowance for differences between people.
     """
     check_each(each, by, pool)
-    counts, options = read_counts(data, span.TREE), Options(pool=pool, merge=merge, level=level)
+    counts = read_counts(data, span.TREE, conditions=several(by))
+    options = Options(pool=pool, merge=merge, level=level)
     apart = each or (counts.separate and not (pool or merge or by))
     try:
         batch = arrange(span.TREE, counts, None if apart else several(by), options)

@@ -8,7 +8,7 @@ from scipy.special import xlogy
 
 import mpt_core as mpt
 from benchmarks.random_models import RESTRICTIONS, random_model, reference_g2, sparse_counts
-from mpt_core.engine import Design, examine, identify, maximise, profile
+from mpt_core.engine import Design, examine, g2_at_most, identify, maximise, profile
 from mpt_core.expr import to_text
 from mpt_core.model.replicate import replicate
 
@@ -275,3 +275,13 @@ def test_a_model_that_falls_apart_is_fitted_as_its_parts_are():
     assert design.polynomials.layout.count == 8
     fit = maximise(design, np.concatenate(counts, axis=2))
     assert fit.converged.all() and fit.g2 == pytest.approx(alone, abs=1e-6)
+
+
+@pytest.mark.parametrize("order", ["", "p0 < p1 < p2"])
+def test_em_steps_bound_the_least_g2_from_above(order):
+    design = Design(binomials([f"p{n}" for n in range(24)]).restrict(order))
+    counts = np.random.default_rng(0).integers(0, 9, (20, 1, 48)).astype(float)
+    least, start = maximise(design, counts).g2, np.full((20, 24), 0.5)
+    untried, tried = (g2_at_most(design, counts, start, np.full(20, g2)) for g2 in (np.inf, 0))
+    assert (least - 1e-9 <= tried).all() and (tried <= untried).all()
+    assert np.median(tried - least) < 0.2 * np.median(untried - least)

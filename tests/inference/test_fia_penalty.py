@@ -69,3 +69,20 @@ def test_an_integral_that_does_not_settle_is_refused(monkeypatch):
 def test_an_unidentified_model_is_refused():
     with pytest.raises(mpt.MptError, match="does not identify a and b"):
         penalty(mpt.parse_model("t yes a*b\nt no (1-a) + a*(1-b)"))
+
+
+def test_separate_conditions_multiply_their_integrals():
+    """With a sixth of the trials, each parameter's information is a sixth too."""
+
+    def penalty(model):
+        return fia_penalty(Design(model), np.full(len(model.trees), 100))
+
+    one = mpt.catalog.model("pair_clustering").restrict("u = a")
+    six = mpt.replicate(one, list("abcdef"))
+    assert Design(six).polynomials.layout.count == 6
+    expected = 6 * (penalty(one).log_integral - 3 / 2 * np.log(6))
+    assert penalty(six).log_integral == pytest.approx(expected, abs=0.03)
+
+    padded = six.restrict("r[a] = 0.5")
+    expected -= penalty(one).value - penalty(one.restrict("r = 0.5")).value
+    assert penalty(padded).value == pytest.approx(expected + 9 * np.log(600 / np.pi), abs=0.03)
