@@ -11,6 +11,7 @@ from pathlib import Path
 from mpt_core import MptError
 from mpt_core.progress import Progress, silent
 from mpt_core.report import Result
+from mpt_core.report.text import printable
 
 _PATIENCE = 0.5  # seconds of work before a progress bar appears
 _SPELLED = {
@@ -38,6 +39,16 @@ def show(result: Result, as_json: bool = False, csv: Path | None = None) -> None
     print(result.to_json() if as_json else result)
     if csv is not None:
         save(csv, result.to_csv(), encoding="utf-8-sig")  # Excel needs the mark to see UTF-8
+
+
+def deliver(text: str, output: Path | None = None) -> None:
+    """Save the text of a file that we can read back, or print it if no path is given."""
+    if output is not None:
+        save(output, text)
+    elif sys.stdout.isatty():
+        print(*map(printable, text.splitlines()), sep="\n")
+    else:  # redirected to a file, which we read back as UTF-8 whatever the console's encoding
+        sys.stdout.buffer.write(text.encode())
 
 
 def protect(output: Path | None, *inputs: Path | str | None) -> None:

@@ -11,7 +11,7 @@ from mpt_core.checks import known
 from mpt_core.formats.convert import FORMS
 from mpt_core.model.rewrite import with_constants
 from mpt_core.report.text import printable
-from mpt_explorer.cli.console import protect, save
+from mpt_explorer.cli.console import deliver, protect
 from mpt_explorer.cli.options import (
     Covariates,
     ModelArgument,
@@ -43,7 +43,7 @@ def convert(
     loaded = load_model(model, restrict, restrictions)
     if covariates:
         loaded = with_constants(loaded, assignments(covariates))
-    _deliver(form.write(loaded), output)
+    deliver(form.write(loaded), output)
     for caution in (*loaded.notes.remarks, *form.cautions(loaded)):
         print(printable(f"Caution: {caution}"), file=sys.stderr)
 
@@ -55,13 +55,13 @@ def catalog(
 ) -> None:
     """List the built-in models, or print one of them or its example data."""
     if name is not None:
-        _deliver(mpt.catalog.example(name).csv if example else mpt.catalog.text(name), output)
+        deliver(mpt.catalog.example(name).csv if example else mpt.catalog.text(name), output)
     elif example:
         raise mpt.MptError("Name a model, as in: mpt catalog 2htm --example")
     else:
         names = mpt.catalog.names()
         width = max(map(len, names))
-        _deliver(
+        deliver(
             "".join(f"{n:{width}}  {mpt.catalog.model(n).notes.title}\n" for n in names), output
         )
 
@@ -73,12 +73,3 @@ def _form_of(output: Path | None) -> str:
     if output.suffix.lower() not in by_suffix:
         raise mpt.MptError(f"Say which form {output.name} is to have: --to {' | '.join(FORMS)}")
     return by_suffix[output.suffix.lower()]
-
-
-def _deliver(text: str, output: Path | None) -> None:
-    if output is not None:
-        save(output, text)
-    elif sys.stdout.isatty():
-        print(*map(printable, text.splitlines()), sep="\n")
-    else:  # redirected to a file, which we read back as UTF-8 whatever the console's encoding
-        sys.stdout.buffer.write(text.encode())

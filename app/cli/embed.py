@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from mpt_core import MptError, catalog
-from mpt_explorer.cli.console import save
+from mpt_explorer.cli.console import protect, save
 from mpt_explorer.cli.options import Restrict, RestrictionsFile, load_model
 
 
@@ -29,6 +29,7 @@ def embed(
     from mpt_explorer.embed import standalone_page
     from mpt_explorer.explorers import explorer_of
 
+    protect(output, model, restrictions)
     values = {"show": show.replace(" ", "")}
     for text in start or ():
         key, _, value = map(str.strip, text.rpartition("="))

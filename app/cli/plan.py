@@ -9,7 +9,7 @@ from typer import Option
 import mpt_core as mpt
 from mpt_explorer.cli import options
 from mpt_explorer.cli import study_options as planned
-from mpt_explorer.cli.console import progress_bar, save, show
+from mpt_explorer.cli.console import deliver, progress_bar, protect, save, show
 
 
 def simulate(
@@ -35,6 +35,7 @@ def simulate(
 
     Example: mpt simulate 1htm --set "Do=0.6, g=0.4" --trials 50 --people 20 -o simulated.csv
     """
+    protect(output, model, restrictions)
     study = planned.load_study(
         model, restrict, restrictions, values, trials, people, sd, covariates, conditions, share
     )
@@ -45,7 +46,7 @@ def simulate(
     if output is not None or as_json:
         show(simulated, as_json)
     else:
-        print(simulated.to_csv(), end="")
+        deliver(simulated.to_csv())
 
 
 def recover(
@@ -72,6 +73,7 @@ def recover(
 
     Example: mpt recover 1htm --set "Do=0.6, g=0.4" --trials 50
     """
+    protect(csv, model, restrictions)
     study = planned.load_study(
         model, restrict, restrictions, values, trials, people, sd, covariates, conditions, share
     )
@@ -108,6 +110,7 @@ def power(
 
     Example: mpt power pair_clustering --test "u = a" --set "c=.5, r=.5, u=.4, a=.6" --trials 200
     """
+    protect(csv, model, restrictions)
     study = planned.load_study(
         model, restrict, restrictions, values, trials, people, sd, covariates, conditions, share
     )

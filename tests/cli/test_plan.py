@@ -70,3 +70,26 @@ def test_slips_are_explained(arguments, message):
 
 def test_help_keeps_the_brackets_of_a_condition():
     assert "b[few]" in run("power", "--help")
+
+
+def test_redirected_data_are_utf8_whatever_the_console(tmp_path):
+    (model := tmp_path / "coin.eqn").write_text("t schön p\nt Δ 1-p", encoding="utf-8")
+    words = ["simulate", str(model), "--set", "p=1", "--trials", "9"]
+    printed = CliRunner(charset="cp1252").invoke(commands, words, catch_exceptions=False)
+    (data := tmp_path / "data.csv").write_bytes(printed.stdout_bytes)
+    assert mpt.read_counts(data, mpt.read_model(model)).values.tolist() == [[9, 0]]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "simulate --set p=.3 --trials 9 -o",
+        "recover --set p=.3 --trials 9 --csv",
+        "power --set p=.3 --trials 9 --test p=.5 --csv",
+        "embed -o",
+    ],
+)
+def test_no_output_overwrites_the_model(words, tmp_path):
+    (model := tmp_path / "coin.eqn").write_text("t yes p\nt no 1-p", encoding="utf-8")
+    with pytest.raises(mpt.MptError, match="one of the files to read"):
+        run(*words.split(), model, model)
