@@ -117,3 +117,8 @@ def test_conditions_are_not_merged_unasked():
         mpt.fit_m3(data)
     assert "across" not in str(refusal.value)
     assert len(mpt.fit_m3(data, merge="condition")) == 1
+
+
+def test_trials_are_fitted_by_a_column_that_looks_like_no_condition():
+    trials = {"block": np.repeat([1, 2], 6), "response": SPAN.categories * 4}
+    assert len(mpt.fit_m3(trials | {"n_other": 4, "n_npl": 5}, by="block")) == 2
