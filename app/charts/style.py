@@ -13,6 +13,7 @@ from mpt_explorer.live.scene import Scene
 
 # Okabe & Ito (2008), Color Universal Design: colours that colour-blind readers can tell apart.
 PALETTE = ["#009e73", "#e69f00", "#0072b2", "#cc79a7", "#56b4e9", "#d55e00", "#c9bd1c"]
+GREY = "#8a94a3"  # reads on light and on dark
 
 
 def category_label(model: Model, category: str) -> str:
@@ -84,10 +85,9 @@ class Look:
 
 
 def _quiet_guides(plot: Plot) -> None:
-    grey = "#8a94a3"  # reads on light and on dark
     for axis in plot.axis:
-        axis.update(axis_line_color=grey, major_tick_line_color=grey, minor_tick_line_color=None)
+        axis.update(axis_line_color=GREY, major_tick_line_color=GREY, minor_tick_line_color=None)
         axis.update(major_tick_in=0, major_tick_out=4)
     plot.yaxis.axis_line_color = plot.yaxis.major_tick_line_color = None
-    plot.ygrid[0].update(grid_line_color=grey, grid_line_alpha=0.25)
+    plot.ygrid[0].update(grid_line_color=GREY, grid_line_alpha=0.25)
     plot.xgrid.visible = False

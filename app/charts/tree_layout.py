@@ -16,25 +16,22 @@ ROW = 56
 MARGIN = 6
 BEND = 14  # how far past its parent an edge is still bending
 _NARROW, _WIDE = " .,:;'′|!()[]/fijlrtI", "mwMW−"
+_EAST_ASIAN = 0x2E80  # where the scripts of square characters begin
 
 
 def text_width(text: str) -> float:
     """An upper estimate of the text's width in Arial or Helvetica."""
+    return FONT_SIZE * sum(map(_ems, text))
 
-    def em(char: str) -> float:
-        if char in _NARROW:
-            return 0.33
-        return (
-            1.0
-            if ord(char) > 0x2E7F
-            else 0.9
-            if char in _WIDE
-            else 0.74
-            if char.isupper()
-            else 0.57
-        )
 
-    return FONT_SIZE * sum(map(em, text))
+def _ems(char: str) -> float:
+    if ord(char) >= _EAST_ASIAN:
+        return 1.0
+    if char in _NARROW:
+        return 0.33
+    if char in _WIDE:
+        return 0.9
+    return 0.74 if char.isupper() else 0.57
 
 
 def two_lines(text: str) -> list[str]:

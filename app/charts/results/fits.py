@@ -24,7 +24,7 @@ from mpt_explorer.charts.results.sheet import (
     axis_around,
     probability_axis,
 )
-from mpt_explorer.charts.style import category_label, colours
+from mpt_explorer.charts.style import GREY, category_label, colours
 
 FEW_FITS = 7
 """So many fits share one figure, each with its intervals."""
@@ -153,7 +153,7 @@ def counts(fit: Fit) -> Chart:
             ends = np.where(paints[cells] == paint, due / sizes, np.nan)
             sides = sheet.levels - 0.32, sheet.levels + 0.32
             sheet.boxes(Pen("", paint, alpha=0.72), (0, ends), sides)
-        sheet.boxes(Pen("expected", "#8a94a3", alpha=0.72), ([], []), ([], []))
+        sheet.boxes(Pen("expected", GREY, alpha=0.72), ([], []), ([], []))
         sheet.points(Pen("observed", None, 8, "circle"), seen / sizes)
     else:
         sheet = Sheet(probability_axis("expected share"), probability_axis("observed share"), 380)

@@ -20,6 +20,7 @@ from mpt_explorer.charts.results.sheet import (
     axis_around,
     probability_axis,
 )
+from mpt_explorer.charts.style import GREY
 
 _PEOPLE, _DRAWS = 150, 600  # more would only blacken the figure
 
@@ -76,7 +77,7 @@ def shrinkage(fit: BayesFit) -> Iterator[Chart]:
                 own.estimate[some],
             )
     above, below = rows.levels[:, None] + 0.3, rows.levels[:, None] - 0.3
-    rows.segments(Pen("", "#8a94a3", 0.8, alpha=0.6), (alone, together), (above, below))
+    rows.segments(Pen("", GREY, 0.8, alpha=0.6), (alone, together), (above, below))
     rows.dots(Pen("fitted alone", ORANGE, 6, "square", alpha=0.7), alone, above)
     rows.dots(Pen("in the hierarchical model", BLUE, 6.5, "circle", alpha=0.7), together, below)
     rows.remarks(["only the prior identifies it" * bool(np.isnan(r).all()) for r in together])

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from mpt_core.expr.functions import where
 from mpt_core.report import Table
-from mpt_explorer.charts.style import PALETTE, Look
+from mpt_explorer.charts.style import GREY, PALETTE, Look
 from mpt_explorer.charts.tree_layout import FONT_SIZE, text_width
 
 BLUE, ORANGE = PALETTE[2], PALETTE[5]
@@ -144,7 +144,7 @@ class Sheet:
             plot.add_layout(above := plot.xaxis[0].clone(axis_label=""), "above")
             look.write(above, "major_label_")
         # A figure with a row per name has upright grid lines.
-        plot.xgrid[0].update(visible=not y.label, grid_line_color="#8a94a3", grid_line_alpha=0.25)
+        plot.xgrid[0].update(visible=not y.label, grid_line_color=GREY, grid_line_alpha=0.25)
         plot.ygrid[0].visible = bool(y.label)
         for layer in [*self.layers, *key]:
             if len(next(iter(layer.columns.values()))):
