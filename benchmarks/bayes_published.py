@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import mpt_core as mpt
+from benchmarks.measuring import print_header, print_row
 from mpt_core.bayes.result import BayesFit
 from mpt_core.bayes.summaries import Posterior
 
@@ -50,11 +51,11 @@ def beside_bmm() -> None:
     """Print the default fit to the span data."""
     fit = mpt.fit_bayes(mpt.catalog.model("distractors"), SPAN_DATA, by="cond")
     ours = {name: numbers({**fit.estimates, **fit.contrasts}[name]) for name in BMM}
-    print("| | bmm | mpt bayes |\n|---|---|---|")
+    print_header("", "bmm", "mpt bayes")
     for name, published in BMM.items():
-        print(f"| {name} | {cell(published)} | {cell(ours[name])} |")
+        print_row(name, cell(published), cell(ours[name]))
     assert fit.checks.t2
-    print(f"| p of T1, T2 | 0.50, 0.02 | {fit.checks.t1.p:.2f}, {fit.checks.t2.p:.2f} |")
+    print_row("p of T1, T2", "0.50, 0.02", f"{fit.checks.t1.p:.2f}, {fit.checks.t2.p:.2f}")
     gaps = abs(np.array([*ours.values()]) - [*BMM.values()])
     print(f"\nLargest gap: {gaps[:, 0].max():.3f} in a mean, {gaps[:, 1:].max():.3f} at an end.")
     print(f"{health(fit)}.\n")
@@ -69,13 +70,13 @@ def beside_treebugs() -> None:
         mpt.fit_bayes(model, ARNOLD / "data.csv", link="probit", correlated=True, priors=priors)
         for priors in (LIKE_TREEBUGS, ())
     ]
-    print("| | traitMPT | probit, correlated, similar priors | default priors |\n|---|---|---|---|")
+    print_header("", "traitMPT", "probit, correlated, similar priors", "default priors")
     for key, group in ("mean", "estimates"), ("sigma", "sds"):
         for name in model.free_parameters:
             theirs = tuple(peer[f"{key}[{name}]"][part] for part in ("mean", "q2.5", "q97.5"))
             ours = (cell(numbers(fit.groups[group][name])) for fit in fits)
-            print(f"| {key} {name} | {cell(theirs)} | {' | '.join(ours)} |")
-    print(f"| | | {' | '.join(map(health, fits))} |")
+            print_row(f"{key} {name}", cell(theirs), *ours)
+    print_row("", "", *map(health, fits))
 
 
 if __name__ == "__main__":

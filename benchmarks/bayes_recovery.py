@@ -15,6 +15,7 @@ import numpy as np
 from scipy import special, stats
 
 import mpt_core as mpt
+from benchmarks.measuring import print_header, print_row
 from mpt_core.bayes.result import BayesFit
 
 PEOPLE, TRIALS = 24, 50
@@ -91,8 +92,8 @@ def ordered(random: np.random.Generator) -> tuple[BayesFit, Truths]:
     return fit, (("parameter", posterior.draws, true) for posterior, true in pairs)
 
 
-def coverage(study: Study, studies: int) -> Iterator[str]:
-    """The table's rows for one design. Standard errors are taken over studies."""
+def print_coverage(study: Study, studies: int) -> None:
+    """Print the table's rows for one design. Standard errors are taken over studies."""
     random, hits, flags = np.random.default_rng(1), defaultdict(list), []
     for _ in range(studies):
         fit, quantities = study(random)
@@ -110,17 +111,17 @@ def coverage(study: Study, studies: int) -> Iterator[str]:
     design = f"{title} (R-hat above 1.05 in {stuck}, a divergence in {diverged})"
     for kind, rates in hits.items():
         pairs = zip(np.mean(rates, axis=0), stats.sem(rates), strict=True)
-        yield f"| {design} | {kind} | {' | '.join(f'{m:.1%} ± {se:.1%}' for m, se in pairs)} |"
+        print_row(design, kind, *(f"{m:.1%} ± {se:.1%}" for m, se in pairs))
         design = ""
 
 
 def main() -> None:
     """Print the coverage of central intervals."""
     studies = int(sys.argv[1]) if len(sys.argv) > 1 else 120
-    print(f"| design, {studies} simulated studies each | quantity | 50% interval | 95% interval |")
-    print("|---|---|---|---|")
+    design = f"design, {studies} simulated studies each"
+    print_header(design, "quantity", "50% interval", "95% interval")
     for study in (between, within, ordered):
-        print(*coverage(study, studies), sep="\n", flush=True)
+        print_coverage(study, studies)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ import numpy as np
 from arviz_stats.base import array_stats
 
 from benchmarks.bayes_published import ARNOLD
+from benchmarks.measuring import print_header, print_row
 
 TIMED_COMMAND = (
     "import atexit, time; atexit.register(lambda: print(time.process_time()));"
@@ -24,7 +25,7 @@ TIMED_COMMAND = (
 
 def output(*command: object) -> list[str]:
     """The lines that a command prints."""
-    done = subprocess.run([*map(str, command)], capture_output=True, text=True, check=False)
+    done = subprocess.run([*map(str, command)], capture_output=True, encoding="utf-8", check=False)
     if done.returncode:
         sys.exit(f"This benchmark needs TreeBUGS and the extra 'bayes':\n{done.stderr}")
     return done.stdout.splitlines()
@@ -54,11 +55,10 @@ def main() -> None:
     best = max(ess / seconds for ess, seconds in runs.values())
     for options in (), ("--link", "probit", "--correlated"):
         runs[f"`{' '.join(['mpt bayes', *options])}`"] = ours(*options)
-    print("| program | least ESS | CPU s | ESS per s | against TreeBUGS's best |")
-    print("|---|---|---|---|---|")
+    print_header("program", "least ESS", "CPU s", "ESS per s", "against TreeBUGS's best")
     for name, (ess, seconds) in runs.items():
         rate = ess / seconds
-        print(f"| {name} | {ess:,.0f} | {seconds:.1f} | {rate:.1f} | {rate / best:.1f}× |")
+        print_row(name, f"{ess:,.0f}", f"{seconds:.1f}", f"{rate:.1f}", f"{rate / best:.1f}×")
 
 
 if __name__ == "__main__":
