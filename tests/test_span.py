@@ -132,7 +132,7 @@ def test_the_r_tab_gives_bmm_a_tree_with_our_probabilities(rscript, tmp_path, n_
     """
     code = span_code.code(0.83, 0.61, n_other, n_npl)["R"]
     (tmp_path / "span.R").write_text(stand_ins + code, encoding="ascii")
-    output = subprocess.check_output([rscript, tmp_path / "span.R"], text=True)
+    output = subprocess.check_output([rscript, tmp_path / "span.R"], encoding="utf-8")
     found = {line.split()[0]: float(line.split()[1]) for line in output.splitlines()}
     predicted = span.TREE.predict({"Pi": 0.83, "Pb": 0.61}, {"n_other": n_other, "n_npl": n_npl})
     assert found == pytest.approx({c: p for c, p in predicted.items() if p > 0}, abs=1e-6)

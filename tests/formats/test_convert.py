@@ -109,7 +109,9 @@ def test_scripts_run_in_r_and_give_our_probabilities(rscript, tmp_path):
     script = STAND_IN + "".join(data + write_model(model, "r") for model in models)
     script += f"cat(utf8ToInt({r_string(text)}))\n"
     (file := tmp_path / "all.R").write_text(script, encoding="ascii")
-    output = subprocess.run([rscript, file], capture_output=True, text=True, check=True).stdout
+    output = subprocess.run(
+        [rscript, file], capture_output=True, encoding="utf-8", check=True
+    ).stdout
     *lines, codes = output.splitlines()
     assert codes.split() == [str(ord(char)) for char in text]
     for model, line in zip(models, lines, strict=True):

@@ -37,7 +37,8 @@ def test_the_wheel_holds_every_source_file_and_works_outside_the_checkout(tmp_pa
         check=True,
     )
     shutil.rmtree(source)
-    elsewhere = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}, "text": True}
+    variables = os.environ | {"PYTHONPATH": str(site), "PYTHONIOENCODING": "utf-8"}
+    elsewhere = {"cwd": tmp_path, "env": variables, "encoding": "utf-8"}
     script = (
         "import urllib.request, threading, socket; from mpt_explorer import assets, server\n"
         "with socket.create_server(('127.0.0.1', 0)) as free: port = free.getsockname()[1]\n"
