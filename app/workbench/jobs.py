@@ -127,17 +127,16 @@ class Job:
 
 def _work_apart(pipe: Any) -> None:
     """The job's process. It sends fields of the `Job`, and ends if the server has gone."""
-    _give_way()
-    reported, heavy = time.monotonic(), False
+    _give_way(heavy := False)
+    began = reported = time.monotonic()
 
     def progress(done: int, total: int) -> None:
         nonlocal reported, heavy
         if time.monotonic() - reported > _TICK:
             reported = time.monotonic()
             pipe.send(("fraction", done / max(total, 1)))
-        if not heavy and time.process_time() > _HEAVY_SECONDS:
-            heavy = True
-            _give_way()
+        if not heavy and reported - began > _HEAVY_SECONDS:
+            _give_way(heavy := True)
 
     with suppress(EOFError, ConnectionError, KeyboardInterrupt):
         work = pipe.recv_bytes()
@@ -149,12 +148,15 @@ def _work_apart(pipe: Any) -> None:
             pipe.send(("error", in_words(error)))
 
 
-def _give_way() -> None:
+def _give_way(heavy: bool) -> None:
     """Lower this process's priority, so that the server comes first."""
     if sys.platform == "win32":
         import ctypes
 
         this_process, below_normal = ctypes.c_void_p(-1), 0x4000
         ctypes.windll.kernel32.SetPriorityClass(this_process, below_normal)
+    elif sys.platform == "linux" and heavy:  # a merely nice process finishes its time slice first
+        with suppress(OSError):  # some sandboxes forbid it
+            os.sched_setscheduler(0, os.SCHED_IDLE, os.sched_param(0))
     else:
         os.nice(6)
