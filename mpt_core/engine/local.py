@@ -24,8 +24,6 @@ class Local:
     """On a bound of its range, or tied with another by an order restriction."""
     flat: Flags
     """Other values close by fit as well."""
-    tied: Flags
-    """Which of `model.space.orders` hold as equalities."""
     covariance: Floats
     """Of the free parameters, with bounds and ties held; 0 along flat directions: (S, F, F)."""
 
@@ -37,9 +35,7 @@ def examine(design: Design, counts: Floats, x: Floats) -> Local:
     return Local(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _examine(
-    design: Design, counts: Floats, x: Floats
-) -> tuple[Floats, Flags, Flags, Flags, Floats]:
+def _examine(design: Design, counts: Floats, x: Floats) -> tuple[Floats, Flags, Flags, Floats]:
     region = Region.of(design.model, len(x))
     below, above = region.orders.T
     gradient, hessian, _ = design.likelihood(counts).derivatives(x)
@@ -71,7 +67,7 @@ def _examine(
     if len(products := design.products):
         values, (low, high) = design.parameters(x)[:, products], design.ranges[products].T
         on_bound[:, products] = (values <= low) | (values >= high)
-    return se, on_bound & ~flat, flat, tied, covariance
+    return se, on_bound & ~flat, flat, covariance
 
 
 def _principal(

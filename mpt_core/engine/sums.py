@@ -14,6 +14,10 @@ Flags = NDArray[np.bool_]
 _BLOCK = 1_000_000  # numbers in the working arrays of one block
 _DENSE = 20_000  # entries; a sparse matrix this small would not repay its overhead and import
 
+# Once glibc has freed an array this large, it reuses the memory of smaller ones. Until then it
+# gets each block's arrays anew from the system, which can double the time.
+np.empty(3 * _BLOCK)
+
 
 class Sums:
     """Adds weighted rows of an array into other rows: `out[target] += weight * rows[source]`."""

@@ -203,10 +203,7 @@ def _checked(kind: str, given: Values, ranges: list[Covariate]) -> dict[str, Flo
         known(kind, name, wanted)
     if missing := [name for name in wanted if name not in given]:
         raise MptError(f"No value was given for the {kind} {missing[0]}.")
-    return {
-        name: in_range(name, given[name], allowed.low, allowed.high, whole=allowed.whole)
-        for name, allowed in wanted.items()
-    }
+    return {name: allowed.checked(given[name]) for name, allowed in wanted.items()}
 
 
 def _common_shape(values: Mapping[str, Floats]) -> tuple[int, ...]:

@@ -33,15 +33,21 @@ class Space:
         return bool(self.orders) or any(span != (0, 1) for span in self.bounds.values())
 
     @cached_property
+    def larger(self) -> Mapping[str, list[str]]:
+        """For each free parameter, those that an order puts directly above it."""
+        larger: dict[str, list[str]] = {name: [] for name in self.bounds}
+        for below, above in self.orders:
+            larger[below].append(above)
+        return larger
+
+    @cached_property
     def coordinates(self) -> Mapping[str, Expr]:
         """Each free parameter in coordinates of the unit cube, which bear the same names.
 
         A coordinate is the share of the way from the parameter's lower bound to the least of its
         upper limits (Knapp & Batchelder, 2004), so the cube covers the space exactly.
         """
-        larger: dict[str, list[str]] = {name: [] for name in self.bounds}
-        for below, above in self.orders:
-            larger[below].append(above)
+        larger = self.larger
         values: dict[str, Expr] = {}
         for name in TopologicalSorter(larger).static_order():
             low, high = self.bounds[name]

@@ -16,6 +16,8 @@ from mpt_core.progress import Progress, silent
 
 LEAST_SHARE = 0.2
 """The part of an even share that each tree keeps, so that its parameters can still be estimated."""
+SLIGHT_GAIN = 0.005
+"""In power; another split must gain more to be worth advising."""
 
 _CERTAIN = 1e6  # a noncentrality beyond which power is 1, and SciPy's series is slow
 

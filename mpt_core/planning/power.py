@@ -16,7 +16,7 @@ from mpt_core.inference.people import FEWEST_PEOPLE
 from mpt_core.inference.significance import inequalities
 from mpt_core.inference.solved import Solved, solve
 from mpt_core.inference.stages import part
-from mpt_core.planning.noncentral import Goal, best_split
+from mpt_core.planning.noncentral import SLIGHT_GAIN, Goal, best_split
 from mpt_core.planning.rejections import (
     Experiment,
     Point,
@@ -36,7 +36,6 @@ FEWEST_SAMPLES = 100
 
 _MANY_TRIALS = 1e6  # with as many, a fit to expected counts shows even a slight misfit
 _NO_MISFIT = 1e-4
-_SLIGHT_GAIN = 0.005
 
 
 @dataclass(frozen=True)
@@ -220,7 +219,7 @@ def _split(
     chance, failed = chances[1], 0
     if before[2] or after[2]:  # the formula only tells whether a simulation is worth its time
         chance = planned
-        if experiment.samples and chances[1] > chances[0] + max(_SLIGHT_GAIN, 2 * error):
+        if experiment.samples and chances[1] > chances[0] + max(SLIGHT_GAIN, 2 * error):
             rate = experiment.run(better, part(progress, 0.1, 1)).rate
             chance, failed = rate.value, rate.failed
     return Split((better if chance > planned else study).tree_trials, max(chance, planned)), failed

@@ -21,10 +21,7 @@ class Variation:
     """
 
     def __init__(self, model: Model, means: Mapping[str, float], sds: Mapping[str, float]) -> None:
-        self._bounds = model.space.bounds
-        self._larger: dict[str, list[str]] = {name: [] for name in self._bounds}
-        for below, above in model.space.orders:
-            self._larger[below].append(above)
+        self._bounds, self._larger = model.space.bounds, model.space.larger
         self._shares: dict[str, float] = {}
         self._shapes: dict[str, Floats] = {}
         self.sds: dict[str, float] = {}

@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from mpt_core.planning.noncentral import LEAST_SHARE
+from mpt_core.planning.noncentral import LEAST_SHARE, SLIGHT_GAIN
 from mpt_core.planning.wording import studies
-from mpt_core.report import Block, Caution, Report, Style, Table, Text, counted
+from mpt_core.report import Block, Caution, Column, Report, Table, Text, counted
 
 if TYPE_CHECKING:
     from mpt_core.planning.power import Needed, Power
     from mpt_core.planning.study import Study
 
-_SLIGHT = 0.005
 _NOTABLE = 0.04
 _CURVE_ROWS = 8
 
@@ -90,7 +89,7 @@ def _size(study: Study, needed: Needed) -> str:
 def _split(found: Power) -> Iterator[Block]:
     if not (split := found.split):
         return
-    if split.power < found.power + max(_SLIGHT, 2 * found.error):
+    if split.power < found.power + max(SLIGHT_GAIN, 2 * found.error):
         yield Text("Another split of the trials over the trees would gain little or no power.")
         return
     alike = ", chosen as if people were alike," if found.study.variation else ""
@@ -116,7 +115,7 @@ def _curve(found: Power) -> Table:
         unit = study.total / study.people if study.people > 1 else 1
         sizes = np.linspace(0, 2, _CURVE_ROWS + 1)[1:] * (found.needed.total if found.needed else 0)
         totals, points = np.union1d(np.ceil(sizes[sizes > 0] / unit) * unit, study.total), None
-    columns: list[tuple[str, Style, list[float]]] = [("trials in all", "count", totals.tolist())]
+    columns: list[Column] = [("trials in all", "count", totals.tolist())]
     people = totals * study.people / study.total
     if study.people > 1 and np.allclose(people, people.round()):
         heading = "people per condition" if study.conditions else "people"
