@@ -27,7 +27,8 @@ class BayesChoices(Record):
     correlated: bool = False
     conditions: dict[str, bool] = Field(default_factory=dict)
     """Whether a column's values get their own parameters, where the visitor has said."""
-    share: tuple[str, ...] = ()
+    share: dict[str, bool] = Field(default_factory=dict)
+    """Whether a parameter is the same in every condition, where the visitor has said."""
     link: Link = "logit"
     predictors: str = ""
     priors: str = ""
@@ -46,7 +47,7 @@ class BayesPage(Runner[BayesChoices]):
     def inputs(self) -> object:
         """The model, the data and this page's choices."""
         now = self.bench.analysis
-        rows = now.data_set, self._conditions()
+        rows = now.data_set, self._conditions(), self._shared()
         return now.equations, now.restrictions, now.data, now.matching, self.choices, rows
 
     def render(self) -> Markup:
@@ -59,6 +60,7 @@ class BayesPage(Runner[BayesChoices]):
             choices=self.choices,
             counts=counts,
             by=self._conditions(),
+            shared=self._shared(),
             parameters=self.bench.analysis.model.free_parameters,
             defaults=_DEFAULTS,
         )
@@ -72,6 +74,18 @@ class BayesPage(Runner[BayesChoices]):
             if self.choices.conditions.get(name, role != "merge" and name not in predictors)
         ]
 
+    def _shared(self) -> list[str]:
+        """The parameters that are the same in every condition: by default, as under Fit."""
+        analysis = self.bench.analysis
+        usual = analysis.shared if analysis.across else []
+        names = analysis.model.free_parameters if self._conditions() else ()
+        return [name for name in names if self.choices.share.get(name, name in usual)]
+
+    def on_share(self, parameter: str, ticked: bool) -> None:
+        """Say whether a parameter is the same in every condition."""
+        share = self.choices.share | {parameter: ticked}
+        self.save(self.choices.but(share=share), "change a choice")
+
     def on_condition(self, column: str, ticked: bool) -> None:
         """Say whether a column's values get their own parameters."""
         conditions = self.choices.conditions | {column: ticked}
@@ -83,7 +97,7 @@ class BayesPage(Runner[BayesChoices]):
         found: dict[str, Any] = {
             "by": by,
             "merge": [name for name in analysis.counts.conditions if name not in by],
-            "share": [name for name in choices.share if by and name in analysis.model.parameters],
+            "share": self._shared(),
             "restrict": analysis.of_conditions,
             "pool": pool,
             "correlated": choices.correlated and not pool,

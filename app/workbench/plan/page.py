@@ -9,7 +9,9 @@ from markupsafe import Markup
 import mpt_core as mpt
 from mpt_core import Model, MptError, span
 from mpt_core.checks import listed
+from mpt_core.inference.options import several
 from mpt_core.inference.results import Fit
+from mpt_core.inference.wording.verdicts import ALPHA
 from mpt_core.planning.power import Power
 from mpt_core.planning.recovery import Recovery
 from mpt_core.planning.span_plan import SpanPlan
@@ -17,6 +19,7 @@ from mpt_explorer.charts.results import plans, response_sets
 from mpt_explorer.charts.results.sheet import Chart
 from mpt_explorer.pages.any_model import setting_keys, start_values
 from mpt_explorer.workbench.explore_page import ExplorePage, Sliders
+from mpt_explorer.workbench.fit_call import Fitted
 from mpt_explorer.workbench.plan.choices import Plan, PlanChoices
 from mpt_explorer.workbench.results import meaning
 from mpt_explorer.workbench.results.explorer_link import known_values
@@ -83,24 +86,37 @@ class PlanPage(Runner[PlanChoices]):
         self.save(self.choices.but(values={}), "take the explorer's values")
         self.bench.say("The true values are those of the explorer.")
 
+    def on_share(self, parameter: str, ticked: bool) -> None:
+        """Say whether a parameter is the same in every condition."""
+        share = [name for name in self.choices.share if name != parameter] + [parameter] * ticked
+        self.save(self.choices.but(share=share), "change a choice")
+
     def on_from_fit(self) -> None:
-        """Take the last fit's estimates as true, with its conditions."""
+        """Plan a study like the last fit's: its estimates, conditions, size and first test."""
         fitted = self.bench.fitted
         if not fitted or not isinstance(fit := fitted.result, Fit):
             raise MptError("There is no fit to all the data to take values from.")
-        known, then = known_values(fit, Focus().row_in(fit)), fitted.analysis
-        levels = then.levels(then.across) if then.across else []
+        known = {name: e.estimate for name, e in fit.estimates.items() if e.estimate is not None}
+        known |= known_values(fit, Focus().row_in(fit))
+        then = fitted.analysis
+        people, trials = _size(fitted)
         self.save(
             self.choices.but(
                 values=self.choices.values | _as_typed(known),
-                conditions=", ".join(levels),
+                conditions=", ".join(then.levels(then.across) if then.across else []),
                 share=then.shared,
+                people=str(people),
+                trials={tree: str(count) for tree, count in trials.items()},
+                test=self.choices.test or "".join(test.hypothesis for test in fit.tests[:1]),
             ),
             "take the last fit's values",
         )
-        lacking = [name for name in self._plan().parameters if name not in known]
-        others = f" It has none for {listed(lacking)}: set these yourself." if lacking else ""
-        self.bench.say(f"The true values are the last fit's estimates.{others}", offers_undo=True)
+        said = "The true values and the study's size are those of the last fit."
+        if lacking := [name for name in self._plan().parameters if name not in known]:
+            said += f" It has none for {listed(lacking)}: set these yourself."
+        if fit.homogeneity and fit.homogeneity.p < ALPHA:
+            said += " Its people differ, so set “SD between people” too."
+        self.bench.say(said, offers_undo=True)
 
     def on_run(self) -> None:
         """Start the computation that the question asks for."""
@@ -124,6 +140,25 @@ class PlanPage(Runner[PlanChoices]):
 
         work = partial(getattr(mpt, question), *([study] if study else []), **keywords)
         self.start(_JOBS[question], work, present)
+
+
+def _size(fitted: Fitted) -> tuple[int, dict[str, int]]:
+    """A fit's people in each condition, and one person's trials in each tree, on average."""
+    analysis = fitted.analysis
+    counts = analysis.counts
+    if analysis.data_set:
+        counts = counts.select([analysis.data_set - 1])
+    across = several(analysis.across)
+    conditions = int(counts.groups(*across).max()) + 1
+    if counts.person:
+        people = int(counts.groups(counts.person, *across).max()) + 1
+    else:  # rows that differ in their covariates alone are one person's
+        people = round(len(counts) / (counts.groups(*counts.covariates).max() + 1))
+    people = max(round(people / conditions), 1)
+    return people, {
+        tree: round(counts.values[:, cells].sum() / (people * conditions))
+        for tree, cells in analysis.model.tree_slices.items()
+    }
 
 
 def _as_typed(values: Mapping[str, float]) -> dict[str, str]:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 from typing import Any, Generic, TypeVar
 
-from mpt_core.checks import in_range, known
+from mpt_core.checks import in_range
 from mpt_explorer.workbench.bench import Bench
 from mpt_explorer.workbench.jobs import Work
 from mpt_explorer.workbench.records import Record
@@ -60,12 +60,6 @@ class Runner(Display, Generic[R]):
     def on_set(self, field: str, value: bool | str) -> None:
         """Change one choice."""
         self.save(self.choices.but(**{field: value}), "change a choice")
-
-    def on_tick(self, field: str, item: str, ticked: bool) -> None:
-        """Add an item to a choice of several, or take it out."""
-        items = getattr(self.choices, known("choice", field, self.kind.model_fields))
-        items = [other for other in items if other != item] + [item] * ticked
-        self.save(self.choices.but(**{field: items}), "change a choice")
 
 
 def number(name: str, text: str) -> float:

@@ -17,7 +17,7 @@ def test_the_controls_become_the_keywords_of_the_fit(load, bayes_extra, monkeypa
     restrictions = ("D_A = D_B = D_N", "b[few] = b[many]")
     visitor, started = load("who_said_what", step="bayes", restrictions=restrictions), []
     monkeypatch.setattr(visitor.bench, "start", lambda key, title, work, *_: started.append(work))
-    visitor.send("bayes.tick", "share", "a", True)
+    visitor.send("bayes.share", "a", True)
     visitor.send("bayes.set", "priors", "mean = normal(0, 1); sd = halfnormal(1)")
     visitor.send("bayes.set", "draws", "5")
     visitor.send("bayes.run")
@@ -31,6 +31,15 @@ def test_the_controls_become_the_keywords_of_the_fit(load, bayes_extra, monkeypa
         "restrict": ["b[few] = b[many]"],
         "priors": ["mean = normal(0, 1)", "sd = halfnormal(1)"],
     }
+
+
+def test_parameters_are_shared_as_under_fit_unless_unticked(load, bayes_extra, monkeypatch):
+    visitor, started = load("who_said_what", step="bayes", share=["a", "b"]), []
+    monkeypatch.setattr(visitor.bench, "start", lambda key, title, work, *_: started.append(work))
+    visitor.send("bayes.run")
+    visitor.send("bayes.share", "b", False)
+    visitor.send("bayes.run")
+    assert [work.keywords["share"] for work in started] == [["a", "b"], ["a"]]
 
 
 def test_a_run_that_is_too_short_says_so_first(load, download, bayes_extra):

@@ -43,6 +43,18 @@ def test_conditions_and_values_come_from_the_last_fit(load):
     assert study.truth == pytest.approx({n: e.estimate for n, e in estimates.items()}, abs=5e-4)
 
 
+def test_the_size_and_the_test_come_from_the_last_fit(load):
+    rows = [f"{at},{'xy'[at % 2]},{30 - at},{10 + at},5,15" for at in range(6)]
+    data = "\n".join(["id,group,hit,miss,fa,cr", *rows])
+    model = "old hit h\nold miss 1-h\nnew fa f\nnew cr 1-f"
+    visitor = load(model, data, restrictions=["f[x] = f[y]"], tests=["h[x] = h[y]"])
+    visitor.send("plan.from_fit")
+    choices = visitor.page("plan").choices
+    assert (choices.people, choices.trials) == ("3", {"old": "40", "new": "20"})
+    assert choices.test == "h[x] = h[y]"
+    assert (choices.values["f[x]"], choices.values["f[y]"]) == ("0.25", "0.25")
+
+
 def test_an_unidentified_parameter_is_not_taken_from_the_fit(load):
     visitor = load(
         "who_said_what", restrictions=(), columns={"distractors": "merge"}, rows="pooled"
