@@ -31,6 +31,8 @@ class Batch:
     """The rows as they were read."""
     absences: Sequence[str] = ()
     """Sentences on people who have no trials in a tree."""
+    conditions: Sequence[str] = ()
+    """The condition of each data set, where people are fitted apart and have one."""
 
     @property
     def model(self) -> Model:
@@ -62,7 +64,10 @@ def arrange(model: Model, data: Counts, by: Sequence[str] | None, options: Optio
     covariates, summed, slots = sum_sets(counts, sets)
     design = Design(model, covariates)
     if by is None:
-        return Batch(design, summed, labels, {}, data)
+        groups = counts.groups(*unasked)
+        names = np.array(_labels(counts.select(first_rows(groups)), unasked), object)
+        named = names[groups[first_rows(sets)]].tolist() if unasked else []
+        return Batch(design, summed, labels, {}, data, conditions=named)
     people = _people(design, counts, sets, slots)
     return Batch(design, summed, labels, people, data, () if across else absences(model, data))
 

@@ -1,18 +1,16 @@
-"""The figures of maximum-likelihood fits."""
+"""The figures that judge fits: counts, bootstrap distributions and model weights."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from mpt_core.checks import listed
 from mpt_core.inference.bootstrap import Bootstrap
-from mpt_core.inference.results import Estimate, Fit, Fits
+from mpt_core.inference.results import Fit
 from mpt_core.inference.selection import Selection
 from mpt_core.inference.significance import Verdict
 from mpt_core.inference.wording import one_fit
 from mpt_core.inference.wording.verdicts import DRAWN
-from mpt_core.model.replicate import without_condition
 from mpt_core.report import Table, counted, p_phrase
 from mpt_explorer.charts.results.rows import Rows, series_pen, side_by_side
 from mpt_explorer.charts.results.sheet import (
@@ -26,116 +24,8 @@ from mpt_explorer.charts.results.sheet import (
 )
 from mpt_explorer.charts.style import GREY, category_label, colours
 
-FEW_FITS = 7
-"""So many fits share one figure, each with its intervals."""
-
-_DOTS = 150  # more people become a histogram
-_NAMED = 6
 _BARS = 40  # more cells become a scatter plot
 _SHARES = 0.05, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99
-
-
-def estimates(fit: Fit) -> Chart:
-    """Each parameter's estimate and interval. A few conditions share each parameter's row."""
-    series: dict[str, dict[str, Estimate]] = defaultdict(dict)
-    for name, own in fit.estimates.items():
-        stem, condition = without_condition(name)
-        series[condition][stem] = own
-    if 2 <= len(series.keys() - {""}) <= FEW_FITS:
-        stems = dict.fromkeys(without_condition(name)[0] for name in fit.estimates)
-        rows = _estimate_rows(list(stems), series, fit)
-    else:
-        rows = _estimate_rows(fit.model.parameters, {"": fit.estimates}, fit)
-    each = fit.estimates.items()
-    values = {name: e.estimate for name, e in each if e.estimate is not None}
-    said = listed(f"{name} is {value:.2f}" for name, value in values.items())
-    if len(values) > _NAMED:
-        low, *_, high = sorted(values, key=values.__getitem__)
-        said = f"The estimates run from {values[low]:.2f} ({low}) to {values[high]:.2f} ({high})"
-    lacking = [name for name, e in each if e.estimate is None]
-    sentences = [
-        f"{said}." * bool(values),
-        f"There is no estimate of {listed(lacking)}." * bool(lacking),
-        "Hollow points are fixed." * any(e.flag == "fixed" for _, e in each),
-    ]
-    return Chart("Estimates", " ".join(filter(None, sentences)) + rows.cut, fit.table(), rows)
-
-
-def estimates_of_each(fits: Fits) -> Chart:
-    """A few fits' estimates side by side, or the spread of many."""
-    names = fits[0].model.parameters
-    if len(fits) <= FEW_FITS:
-        titles = fits.labels if len(set(fits.labels)) == len(fits) else map(_numbered, fits)
-        rows = _estimate_rows(
-            names, dict(zip(titles, (f.estimates for f in fits), strict=True)), fits[0]
-        )
-        summary = f"The estimates of each parameter for {listed(fits.labels)}."
-        tables = [fit.table() for fit in fits]
-        cells = [(f.label, *row) for f, own in zip(fits, tables, strict=True) for row in own.rows]
-        table = Table("Estimates of each fit", {"fit": "text", **tables[0].columns}, cells)
-        return Chart(table.title, summary + rows.cut, table, rows)
-    values = fits.analysis.solved.estimates
-    rows = Rows(names, probability_axis("estimate"), 40)
-    if len(fits) <= _DOTS:
-        # Steps of the golden ratio spread the dots evenly over the row.
-        scattered = 0.44 * (np.arange(len(fits)) * 0.618 % 1 - 0.5)[:, None]
-        pen = Pen("one fit", BLUE, 6.5, "circle", alpha=0.55)
-        rows.dots(pen, values[:, : rows.count], rows.levels + scattered)
-    else:
-        rows.histograms(Pen("the fits", BLUE, alpha=0.6), list(values.T))
-    means = fits.mean_estimates
-    rows.points(Pen("mean", None, 13, "diamond"), means)
-    rows.remarks(["no estimate" if np.isnan(mean) else "" for mean in means])
-    said = [f"{name} {m:.2f}" for name, m in zip(names, means, strict=True) if np.isfinite(m)]
-    summary = (
-        f"The estimates of {len(fits):,} separate fits. Their means are {listed(said)}. "
-        "They scatter by chance as well as by true differences."
-    )
-    return Chart("Estimates of each fit", summary + rows.cut, _brief(fits), rows)
-
-
-def _brief(fits: Fits) -> Table:
-    estimates, names = fits.analysis.solved.estimates, fits[0].model.parameters
-    columns = zip(names, estimates.T.tolist(), strict=True)
-    return Table.of(
-        "Estimates of each fit",
-        ("fit", "text", fits.labels),
-        *((name, "probability", values) for name, values in columns),
-        most=60,
-    )
-
-
-def _numbered(fit: Fit) -> str:
-    return f"{fit.index + 1}: {fit.label}"
-
-
-def _estimate_rows(
-    names: Sequence[str], series: Mapping[str, Mapping[str, Estimate]], fit: Fit
-) -> Rows:
-    """Named series side by side. One without a name holds what they all share."""
-    named = [label for label in series if label]
-    pitch, shifts = side_by_side(max(len(named), 1))
-    level = f" with {100 * fit.analysis.options.level:g}% interval" * bool(fit.analysis.intervals)
-    rows = Rows(names, probability_axis(f"estimate{level}"), pitch)
-    for at, label in enumerate(named):
-        _draw_estimates(rows, names, series[label], series_pen(at, label), shifts[at])
-    if "" in series:
-        pen = Pen("the same in all", None, 9, "hex") if named else series_pen(0)
-        _draw_estimates(rows, names, series[""], pen, 0)
-    return rows
-
-
-def _draw_estimates(
-    rows: Rows, names: Sequence[str], found: Mapping[str, Estimate], pen: Pen, shift: float
-) -> None:
-    each = [found.get(name, Estimate(None, None, None, None)) for name in names]
-    numbers = np.array([(e.estimate, e.lower, e.upper) for e in each], float).reshape(-1, 3)
-    fixed = np.array([e.flag == "fixed" for e in each], bool)
-    rows.intervals(pen, np.where(fixed[:, None] | np.isnan(numbers[:, :1]), np.nan, numbers), shift)
-    hollow = Pen("", pen.colour, 8, pen.shape, hollow=True)
-    rows.points(hollow, np.where(fixed, numbers[:, 0], np.nan), shift)
-    whose = f"{pen.label}: " if pen.label else ""
-    rows.remarks([whose + e.flag if e.estimate is None and e.flag else "" for e in each], shift)
 
 
 def counts(fit: Fit) -> Chart:

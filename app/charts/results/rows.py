@@ -1,5 +1,6 @@
 """Figures with a row per parameter, category or model, and the marks that suit such rows."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,10 +19,18 @@ from mpt_explorer.charts.results.sheet import (
 MOST_ROWS = 300
 _TALLEST = 7500  # pixels; browsers refuse a canvas much larger, once it is scaled for a download
 _WIDEST_NAME = 210
+_WIDEST_KEY = 440
 _BINS = 36
 
 
-def shortened(text: str, width: float = _WIDEST_NAME) -> str:
+def shortened(names: Sequence[str], width: float = _WIDEST_NAME) -> list[str]:
+    """Each name within the width. Those that would then look alike are numbered."""
+    short = [_cut(name, width) for name in names]
+    times = Counter(short)
+    return [f"{at}: {name}" if times[name] > 1 else name for at, name in enumerate(short, 1)]
+
+
+def _cut(text: str, width: float) -> str:
     """The text on one line. Its middle gives way, as names often differ at their ends."""
     text = " ".join(text.split())
     if pixels(text) <= width:
@@ -33,14 +42,19 @@ def shortened(text: str, width: float = _WIDEST_NAME) -> str:
 def series_pen(index: int, label: str = "") -> Pen:
     """The marker of one of several series, told apart by shape as well as by colour."""
     at = index % len(SERIES_COLOURS)
-    return Pen(shortened(label), SERIES_COLOURS[at], 9, SERIES_MARKERS[at], hollow=index > at)
+    return Pen(label, SERIES_COLOURS[at], 9, SERIES_MARKERS[at], hollow=index > at)
+
+
+def series_pens(names: Sequence[str]) -> list[Pen]:
+    """A marker for each series that a user has named, each with its own entry in the key."""
+    return [series_pen(at, label) for at, label in enumerate(shortened(names, _WIDEST_KEY))]
 
 
 class Rows(Sheet):
     """Row r is centred on y = -r. Of very many rows, only the first are drawn."""
 
     def __init__(self, names: Sequence[str], x: Axis, pitch: int = 26) -> None:
-        shown = [shortened(name) for name in names[: min(MOST_ROWS, _TALLEST // pitch)]]
+        shown = shortened(names[: min(MOST_ROWS, _TALLEST // pitch)])
         self.count, self.left_out = len(shown), len(names) - len(shown)
         left = round(max(map(pixels, shown), default=0)) + 18
         super().__init__(x, Axis("", 0.4 - self.count, 0.5), pitch * max(self.count, 1), left)
@@ -76,6 +90,15 @@ class Rows(Sheet):
         rows = [row for row, text in enumerate(texts[: self.count]) if text]
         said = [texts[row] for row in rows]
         self.words(self.x.low, self.levels[rows] + shift, said, x_offset=14, text_alpha=0.75)
+
+    def swarms(self, pen: Pen, samples: Sequence[Floats]) -> None:
+        """Each row's sample as dots."""
+        # Steps of the golden ratio spread the dots evenly over the row.
+        heights = [
+            level + 0.44 * (np.arange(len(sample)) * 0.618 % 1 - 0.5)
+            for level, sample in zip(self.levels, samples, strict=False)
+        ]
+        self.dots(pen, np.concatenate(samples[: self.count]), np.concatenate(heights))
 
     def histograms(self, pen: Pen, samples: Sequence[Floats]) -> None:
         """The distribution of each row's sample, standing on the row's foot."""

@@ -18,7 +18,7 @@ SERIES_COLOURS = [PALETTE[index] for index in (2, 1, 0, 3, 4, 5, 6)]
 SERIES_MARKERS = ["circle", "square", "triangle", "diamond", "inverted_triangle", "plus", "hex"]
 
 _TOP, _RIGHT, _BOTTOM, _KEY_LINE = 6, 18, 48, 19
-_LAID_OUT_FOR = 560  # pixels; a figure grows with its place
+_PHONE, _DESK = 335, 560  # pixels that a key is laid out for; a figure grows with its place
 _SCREENFUL = 700  # a taller figure has its scale on top as well
 _DASHES = {"solid": [], "dotted": [2, 4], "dashed": [7, 4]}
 
@@ -114,16 +114,19 @@ class Sheet:
     @property
     def height(self) -> int:
         """Of the whole figure, in pixels."""
-        return _TOP + self._key()[1] + self.inner_height + _BOTTOM
+        return _TOP + self._key(self.narrowest)[1] + self.inner_height + _BOTTOM
 
     @property
     def narrowest(self) -> int:
-        """The least width at which nothing overlaps. Only a key needs the full one."""
-        return _LAID_OUT_FOR if self._key()[0] else self.left + 260
+        """The least width at which nothing overlaps. Only a long key needs more than a phone's."""
+        width = max(_PHONE, self.left + 260)
+        labels = [layer.pen.label for layer in self.layers]
+        fits = self.left + 26 + max(map(pixels, labels), default=0) <= width
+        return width if fits and self._key(width)[1] < 3 * _KEY_LINE else _DESK
 
     def plot(self, look: Look) -> models.Plot:
         """The Bokeh figure."""
-        x, y, (key, key_height) = self.x, self.y, self._key()
+        x, y, (key, key_height) = self.x, self.y, self._key(self.narrowest)
         top = y.high + key_height * (y.high - y.low) / self.inner_height
         borders = {"top": _TOP, "right": _RIGHT, "bottom": _BOTTOM, "left": self.left}
         plot = look.plot(
@@ -154,9 +157,9 @@ class Sheet:
     def _add(self, glyph: type[models.Glyph], pen: Pen, **given: ArrayLike) -> None:
         self.layers.append(Layer(glyph, pen, _broadcast(**given)))
 
-    def _key(self) -> tuple[list[Layer], int]:
+    def _key(self, width: int) -> tuple[list[Layer], int]:
         """The key's own marks and its height. It lies in the figure, so that a download has it."""
-        x, y, room = self.x, self.y, _LAID_OUT_FOR - self.left - _RIGHT
+        x, y, room = self.x, self.y, width - self.left - _RIGHT
         across, up = (x.high - x.low) / room, (y.high - y.low) / self.inner_height
         entries = {layer.pen.label: layer for layer in self.layers if layer.pen.label}
         places, used, line = [], 0.0, 0

@@ -1,5 +1,6 @@
 """The presentation of a maximum-likelihood fit, from its report and its figures."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -11,6 +12,7 @@ from mpt_core.inference.results import Fit, Fits
 from mpt_core.inference.wording import one_fit, setting, verdicts
 from mpt_core.report import Block, Caution, Heading, Table, Text
 from mpt_explorer.charts.results import fits as charts
+from mpt_explorer.charts.results.estimates import FEW_FITS, estimates, estimates_of_each
 from mpt_explorer.charts.results.fitted_tree import FittedTree
 from mpt_explorer.workbench.results.presentation import Part, Section, glossary, sentences
 from mpt_explorer.workbench.results.rival import m3_charts, m3_parts
@@ -48,9 +50,21 @@ class Focus:
 def findings(result: Fit | Fits) -> list[Block]:
     """The report's sentences on the outcome. Those on the data and the methods go to Details."""
     background = list(setting.blocks(result.analysis))
-    said = one_fit.findings(result) if isinstance(result, Fit) else _split(result)[0]
+    if isinstance(result, Fit):
+        said = sentences(one_fit.findings(result))
+    else:
+        said = _common_first(sentences(_split(result)[0]), len(result))
+    # These say which rows and trials were left out, so they must not hide under Details.
+    remarks = map(Text, result.analysis.batch.data.match.remarks)
     doubts = [block for block in background if isinstance(block, Caution)]
-    return [*sentences(said), *doubts, _STANDING_CAUTIONS]
+    return [*said, *remarks, *doubts, _STANDING_CAUTIONS]
+
+
+def _common_first(blocks: list[Block], fits: int) -> list[Block]:
+    """A caution that every fit has stands once, ahead of them all."""
+    times = Counter(block.text for block in blocks if isinstance(block, Caution))
+    common = [Caution(text) for text, count in times.items() if count == fits]
+    return [*common, *(block for block in blocks if block not in common)]
 
 
 def _split(fits: Fits) -> tuple[list[Block], list[Block]]:
@@ -64,7 +78,7 @@ def _split(fits: Fits) -> tuple[list[Block], list[Block]]:
 def sections(result: Fit | Fits, focus: Focus, spans: bool, m3: M3Fits | None) -> list[Section]:
     """A section for each thing that this result has to show. `spans` offers M3, fitted or not."""
     fit = focus.of(result)
-    few = isinstance(result, Fits) and focus.whole and len(result) <= charts.FEW_FITS
+    few = isinstance(result, Fits) and focus.whole and len(result) <= FEW_FITS
     fits = list(result) if isinstance(result, Fits) and few else [fit]
 
     def of_each(make: Callable[[Fit], Iterable[Part]]) -> Iterator[Part]:
@@ -85,7 +99,7 @@ def sections(result: Fit | Fits, focus: Focus, spans: bool, m3: M3Fits | None) -
 
 
 def _estimates(result: Fit | Fits, fit: Fit) -> Iterator[Part]:
-    yield charts.estimates_of_each(result) if isinstance(result, Fits) else charts.estimates(fit)
+    yield estimates_of_each(result) if isinstance(result, Fits) else estimates(fit)
     yield from glossary(fit.model)
 
 

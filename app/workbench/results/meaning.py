@@ -11,39 +11,54 @@ from mpt_core.planning.recovery import Recovery
 from mpt_core.planning.span_plan import SpanPlan
 from mpt_core.report import counted, formatted
 
+_NAMED = 3  # tests in a headline
+_LACKING = "Some parameters cannot be estimated."
+
 
 def of_fit(fit: Fit) -> str:
-    """Whether the data speak against the model, and what each test says."""
+    """What each test says, and whether the data speak against the model."""
     if not fit.converged:
         return "The search for the best fit failed, so these numbers cannot be trusted."
+    sentences = [
+        f"The data {'speak against' if test.p < ALPHA else 'do not rule out'} {test.hypothesis}."
+        for test in fit.tests[:_NAMED]
+        if test.p is not None and test.converged
+    ]
+    model = "The model itself" if sentences else "The model"
     if fit.p_method == "none":
-        said = "These data cannot test the model: it has a parameter for each independent count."
+        sentences.append(
+            f"{model} cannot be tested: it has a parameter for each independent count."
+        )
     elif fit.p is None:
-        said = "Whether these data speak against the model is open until you run a bootstrap."
+        sentences.append(f"{model} has no test of its fit until you run a bootstrap.")
     elif fit.p < ALPHA:
-        said = "The model misses these data by more than chance, so read its estimates with care."
+        misses = "The model misses these data by more than chance, so read its results with care."
+        sentences.insert(0, misses)
     else:
-        said = "These data give no evidence against the model."
-    sentences = [said]
+        sentences.append(f"{model} is not rejected by these data.")
     if any(each.estimate is None for each in fit.estimates.values()):
-        sentences.append("Some of its parameters cannot be estimated.")
-    for test in fit.tests[:3]:
-        if test.p is not None and test.converged:
-            verdict = "speak against" if test.p < ALPHA else "do not rule out"
-            sentences.append(f"The data {verdict} {test.hypothesis}.")
+        sentences.append(_LACKING)
     return " ".join(sentences)
 
 
 def of_fits(fits: Fits) -> str:
-    """In how many of the fits the data speak against the model."""
+    """In how many of the fits the data speak against the model, and against each hypothesis."""
     p = fits.analysis.goodness.p
     tested, missed = int(np.isfinite(p).sum()), int((p < ALPHA).sum())
     said = f"The model was fitted to {counted(len(fits), 'data set')}, each on its own."
     if not tested:
-        return f"{said} None of them has a test of its fit."
-    chance = f" A true model would miss about {ALPHA * tested:,.0f}." if tested >= 20 else ""
-    of = f"{tested:,}" if tested == len(fits) else f"the {tested:,} that can test it"
-    return f"{said} It misses {missed or 'none'} of {of} by more than chance.{chance}"
+        sentences = [said, "Its fit cannot be tested in any."]
+    else:
+        where = "It" if tested == len(fits) else f"It can be tested in {tested:,}, and"
+        chance = f" (by chance alone, about {ALPHA * tested:,.0f})" if tested >= 20 else ""
+        sentences = [said, f"{where} is rejected in {missed or 'none'}{chance}."]
+    for test in fits.analysis.tests[:_NAMED]:
+        if np.isfinite(test.verdicts.p).any():
+            against = int((test.verdicts.p < ALPHA).sum())
+            sentences.append(f"The data speak against {test.hypothesis} in {against or 'none'}.")
+    if np.isnan(fits.mean_estimates).any():
+        sentences.append(_LACKING)
+    return " ".join(sentences)
 
 
 def of_selection(found: Selection) -> str:

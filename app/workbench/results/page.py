@@ -81,8 +81,9 @@ class ResultsPage(Display):
         )
 
     def _link(self, fit: Fit, row: int) -> str:
-        with suppress(MptError):  # a model may be too large for a link
-            return self.bench.explorer_link(*explorer_settings(fit, row))
+        if any(each.estimate is not None for each in fit.estimates.values()):
+            with suppress(MptError):  # a model may be too large for a link
+                return self.bench.explorer_link(*explorer_settings(fit, row))
         return ""
 
     def on_tab(self, title: str) -> None:

@@ -112,8 +112,12 @@ def test_table(tests: tuple[Comparison, ...]) -> Table:
     return Table(
         "Tests",
         {"hypothesis": "text", "ΔG²": "statistic", "Δdf": "count", "p": "p", "p from": "text"},
-        [(t.hypothesis, t.delta_g2, t.delta_df, t.p, t.p_method) for t in tests],
+        [(t.hypothesis, t.delta_g2, t.delta_df, t.p, _source(t.verdict)) for t in tests],
     )
+
+
+def _source(verdict: Verdict) -> str:
+    return "Rao-Scott F" if verdict.corrected else verdict.method
 
 
 def test_report(test: Comparison) -> list[Block]:

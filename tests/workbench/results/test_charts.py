@@ -5,9 +5,11 @@ import pytest
 from bokeh import models
 
 import mpt_core as mpt
+from mpt_core.formats.data_files import parse_table
 from mpt_explorer.charts.results import fits, plans
+from mpt_explorer.charts.results.estimates import estimates, estimates_of_each
 from mpt_explorer.charts.results.fitted_tree import FittedTree
-from mpt_explorer.charts.results.rows import Rows
+from mpt_explorer.charts.results.rows import Rows, series_pens
 from mpt_explorer.charts.results.sheet import Pen, probability_axis
 
 WHO = mpt.catalog.example("who_said_what")
@@ -22,7 +24,7 @@ def marks(chart, glyph, column, label=None):
 
 def test_conditions_share_a_row_and_a_shared_parameter_stands_once():
     fit = mpt.fit(WHO.model, WHO.counts, across="distractors", share=["a"])
-    chart = fits.estimates(fit)
+    chart = estimates(fit)
     names = marks(chart, models.Text, "text")
     assert names == list(WHO.model.parameters)
     for label, name in ("few", "b[few]"), ("many", "b[many]"), ("the same in all", "a"):
@@ -35,7 +37,7 @@ def test_conditions_share_a_row_and_a_shared_parameter_stands_once():
 
 def test_an_unidentified_parameter_has_no_mark_in_any_figure():
     fit = mpt.fit(mpt.catalog.model("who_said_what"), WHO.counts, pool=True, bootstrap=20)
-    chart, a = fits.estimates(fit), fit.estimates["a"].estimate
+    chart, a = estimates(fit), fit.estimates["a"].estimate
     assert marks(chart, models.Scatter, "x") == [a]
     assert marks(chart, models.Text, "text").count("not identified") == 8
 
@@ -73,9 +75,7 @@ def test_the_bootstrap_figure_holds_the_samples_that_give_p():
 def test_many_people_become_a_histogram_of_bounded_size():
     values = {"Do": np.random.default_rng(0).beta(5, 3, 3000), "g": 0.5}
     counts = RECOGNITION.model.simulate(values, 40, seed=0)
-    chart = fits.estimates_of_each(
-        mpt.fit_each(RECOGNITION.model, counts, intervals=None, bootstrap=0)
-    )
+    chart = estimates_of_each(mpt.fit_each(RECOGNITION.model, counts, intervals=None, bootstrap=0))
     assert 30 < len(marks(chart, models.Quad, "top")) < 120
     assert marks(chart, models.Scatter, "x")[0] == pytest.approx(5 / 8, abs=0.02)
     assert len(chart.table.rows) == 3000
@@ -99,3 +99,26 @@ def test_the_power_curve_passes_through_the_planned_and_the_needed_study():
     assert np.interp(2, *line) == pytest.approx(found.power)
     assert np.interp(found.needed.people - 1, *line) < 0.8 <= np.interp(found.needed.people, *line)
     assert marks(chart, models.Scatter, "x") == [found.needed.people]
+
+
+def test_long_names_that_differ_in_the_middle_stay_apart(reference):
+    model = mpt.read_model(reference / "files/source.eqn").restrict("a = g")
+    found = mpt.fit_each(model, reference / "files/source.mdt", bootstrap=0)
+    assert {layer.pen.label for layer in estimates_of_each(found).sheet.layers} >= {*found.labels}
+
+    names = [f"{'long ' * 30}{middle}{' long' * 30}" for middle in "ab"]
+    assert len(set(Rows(names, probability_axis()).layers[0].columns["text"])) == 2
+    assert len({pen.label for pen in series_pens(names)}) == 2
+
+
+def test_people_of_different_conditions_get_a_mean_for_each():
+    rows = [f"{at},{'xy'[at % 2]},{30 - 20 * (at % 2)},{10 + 20 * (at % 2)}" for at in range(10)]
+    model = mpt.parse_model("t yes p\nt no 1-p")
+    counts = mpt.read_counts(parse_table("\n".join(["id,group,yes,no", *rows]), model), model)
+    chart = estimates_of_each(mpt.fit_each(model, counts))
+    assert marks(chart, models.Scatter, "x", "mean") == pytest.approx([0.75, 0.25])
+    assert "0.75 (p, x) and 0.25 (p, y)" in chart.summary
+
+
+def test_a_figure_with_a_short_key_fits_a_phone():
+    assert estimates(mpt.fit(WHO.model, WHO.counts, across="distractors")).sheet.narrowest < 340

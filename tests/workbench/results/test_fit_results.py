@@ -264,3 +264,22 @@ def test_saved_models_are_compared_on_the_current_data(load, reproduced, new_vis
     visitor.bench.change("fit apart", setup=visitor.bench.analysis.setup.but(rows="each"))
     visitor.send("frame.dismiss")
     assert "Out of date: Model comparison" in words(visitor)
+
+
+def test_what_all_fits_lack_is_said_once_and_in_the_headline(load, reference):
+    files = [(reference / f"files/source.{kind}").read_text("utf-8") for kind in ("eqn", "mdt")]
+    visitor = load(*files, bootstrap=0)
+    assert "Some parameters cannot be estimated." in visitor.page("results").presentation().headline
+    assert words(visitor).count("The model is not identified") == 1
+
+
+def test_rows_that_are_left_out_are_named_with_the_findings(load, reference):
+    data = (reference / "files/oberauer_lewandowsky_2019_e1.csv").read_text("utf-8")
+    assert "the 40 rows of new distractors are not fitted" in words(load(SPAN, data))
+
+
+def test_a_p_that_allows_for_people_is_not_credited_to_chi_squared(load):
+    rows = [f"{at},{20 + 15 * (at % 2)},{20 - 15 * (at % 2)},30,10" for at in range(12)]
+    visitor = load(RECOGNITION, "\n".join(["id,hit,miss,cr,fa", *rows]), tests=["g = .5"])
+    visitor.send("results.tab", "Tests")
+    assert '<td class="words">Rao-Scott F</td>' in visitor.html
