@@ -114,6 +114,12 @@ def power(
     study = planned.load_study(
         model, restrict, restrictions, values, trials, people, sd, covariates, conditions, share
     )
+    watched = sys.stderr.isatty()  # asked now, as the progress bar replaces the stream
+
+    def preview(power: float) -> None:
+        if watched:
+            print(f"Power is {power:.3f}. The full report follows.", file=sys.stderr)
+
     with progress_bar("Testing simulated studies") as progress:
         found = mpt.power(
             study,
@@ -123,11 +129,6 @@ def power(
             samples=samples,
             seed=seed,
             progress=progress,
-            preview=_preview,
+            preview=preview,
         )
     show(found, as_json, csv)
-
-
-def _preview(power: float) -> None:
-    if sys.stderr.isatty():
-        print(f"Power is {power:.3f}. The full report follows.", file=sys.stderr)
