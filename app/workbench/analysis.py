@@ -18,8 +18,7 @@ from mpt_core.formats.data_files import chosen_sheet, parse_table
 from mpt_core.formats.xlsx import read_xlsx
 from mpt_core.progress import Progress
 from mpt_explorer.workbench import grid
-from mpt_explorer.workbench.records import Data, Matching, Role, Setup, explained
-from mpt_explorer.workbench.records import Record as Record
+from mpt_explorer.workbench.records import Data, Matching, Record, Role, Setup, explained
 
 FORMAT, VERSION = "mpt-explorer analysis", 1
 T = TypeVar("T")

@@ -28,6 +28,8 @@ class Effects:
 
     downloads: dict[str, bytes] = field(default_factory=dict)
     focus: str = ""
+    result: str = ""
+    """The page whose new result is to come into view."""
 
 
 class Bench(param.Parameterized):
@@ -118,6 +120,11 @@ class Bench(param.Parameterized):
         self.message, self.offers_undo, self.message_stays = text, offers_undo, stays
         self.messages += 1
 
+    def present(self, page: str, text: str) -> None:
+        """Say that a page has a new result, and scroll to it if it is out of sight."""
+        self.say(text)
+        self.effects.result = page
+
     def focus(self, element_id: str) -> None:
         """Move the keyboard's focus, once the page is shown."""
         self.effects.focus = element_id
@@ -149,11 +156,16 @@ class Bench(param.Parameterized):
                 done(result)
                 return
         job = self.jobs[key] = Job(title)
+        step = self.step
 
         def finish() -> None:
-            if self.jobs.get(key) is job and not job.error:
+            if self.jobs.get(key) is not job:
+                return
+            if not job.error:
                 del self.jobs[key]
                 done(job.result)
+            elif self.step != step:  # its own step shows the error
+                self.problem = f"{title}: {job.error}"
 
         def supervise() -> None:
             job.run(work, self._turn, moved=partial(self.post, lambda: None))
@@ -191,7 +203,7 @@ class Bench(param.Parameterized):
 
         def done(result: Any) -> None:
             self.fitted = Fitted(analysis, call, result)
-            self.say("The fit is ready.")
+            self.present("results", "The fit is ready.")
 
         self.start("fit", "Fitting", call.run, done, long=(analysis.setup.bootstrap or 0) > 5000)
 

@@ -103,7 +103,7 @@ class DataPage(Page):
             _ = self.shown.counts
             self._trial = None
             self.bench.change(
-                f"take the data of {data.name}",
+                f"take the data from “{data.name}”",
                 announce=analysis.data is not None,
                 data=data,
                 matching=matching,

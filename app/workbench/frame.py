@@ -44,7 +44,15 @@ class Frame(Page):
             shown = [self.fill("reading.html")]
         else:
             shown = [self._rendered(self.pages[kind.name]) for kind in step.pages]
-        return self.fill("frame.html", steps=STEPS, shown=shown, largest=limits.ANALYSIS_BYTES)
+        running = [key for key, job in self.bench.jobs.items() if job.running]
+        return self.fill(
+            "frame.html",
+            steps=STEPS,
+            shown=shown,
+            elsewhere=[key for key in running if key not in step.jobs],
+            at_stake=any(page.at_stake for page in self.pages.values()),
+            largest=limits.ANALYSIS_BYTES,
+        )
 
     def _rendered(self, page: Page) -> Markup:
         page.placed = []

@@ -42,6 +42,11 @@ class Page:
         self.bench = bench
         self.placed: list[LiveView] = []
 
+    @property
+    def at_stake(self) -> bool:
+        """Whether a reload would cost minutes of computing, so that the browser should ask."""
+        return False
+
     def render(self) -> Markup:
         """The page's HTML, made anew after every event."""
         raise NotImplementedError

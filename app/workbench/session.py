@@ -73,6 +73,7 @@ class Session:
             "step": self.bench.step,
             "keep": self.frame.to_keep(),
             "focus": effects.focus,
+            "result": effects.result,
             "downloads": {n: base64.b64encode(c).decode() for n, c in effects.downloads.items()},
         }
         self._markup, self._views = markup, self.frame.placed

@@ -21,14 +21,22 @@ class Step(NamedTuple):
     purpose: str
     pages: tuple[type[Page], ...]
     needs_counts: bool = False
+    jobs: tuple[str, ...] = ()
+    """Those whose progress its pages show. The frame shows the others'."""
 
 
 STEPS = {
     "model": Step("Model", "choose or type", (ModelPage,)),
     "draw": Step("Draw", "edit the trees", (DrawPage,)),
     "explore": Step("Explore", "move sliders", (ExplorePage,)),
-    "data": Step("Data", "add counts", (DataPage,)),
-    "fit": Step("Fit", "estimate and test", (SetupPage, ResultsPage, ComparePage), True),
-    "bayes": Step("Bayes", "people who differ", (BayesPage,), True),
-    "plan": Step("Plan", "power, sample size", (PlanPage,)),
+    "data": Step("Data", "add counts", (DataPage,), jobs=("read",)),
+    "fit": Step(
+        "Fit",
+        "estimate and test",
+        (SetupPage, ResultsPage, ComparePage),
+        True,
+        ("read", "fit", "m3", "compare"),
+    ),
+    "bayes": Step("Bayes", "people who differ", (BayesPage,), True, ("read", "bayes")),
+    "plan": Step("Plan", "power, sample size", (PlanPage,), jobs=("plan",)),
 }

@@ -121,6 +121,7 @@ export function render({ model, view }) {
     const wanted = reply.focus ? holder.querySelector(`#${CSS.escape(reply.focus)}`) : null;
     wanted?.focus();
     wanted?.select?.();
+    if (reply.result) bringIntoView(holder.querySelector(`#${reply.result}-findings`));
     document.documentElement.style.colorScheme = getComputedStyle(holder.firstElementChild).colorScheme;
     if (handled === sent && location.hash !== `#${reply.step}`) {
       history[location.hash ? "pushState" : "replaceState"](null, "", `#${reply.step}`);
@@ -135,6 +136,13 @@ export function render({ model, view }) {
     const box = mark.closest(mark.dataset.reveal);
     if (box.revealed !== mark && !box.matches(":focus-within")) box.scrollTop = mark.offsetTop - box.clientHeight / 4;
     box.revealed = mark;
+  }
+
+  /** On a phone, a result lies far below its button. Someone who is typing is left in peace. */
+  function bringIntoView(card) {
+    if (!card || holder.querySelector(":focus")?.matches(TEXT_BOX)) return;
+    const { top, bottom } = card.getBoundingClientRect();
+    if (bottom < 0 || top > innerHeight - 100) card.scrollIntoView();
   }
 
   function download(name, content) {
@@ -154,8 +162,12 @@ export function render({ model, view }) {
   for (const type of EVENTS) holder.addEventListener(type, forward);
   addEventListener("keydown", (event) => event.target === document.body && press(event, [...holder.children]));
   addEventListener("hashchange", ({ newURL }) => send(["frame.go", new URL(newURL).hash.slice(1)]));
+  addEventListener("beforeunload", (event) => holder.querySelector("[data-at-stake]") && event.preventDefault());
   model.on("msg:custom", betweenClicks(holder, receive));
-  view.model.document.on_event("connection_lost", () => holder.querySelector("#lost")?.showModal());
+  view.model.document.on_event("connection_lost", () => {
+    holder.querySelector("[data-at-stake]")?.removeAttribute("data-at-stake");
+    holder.querySelector("#lost")?.showModal();
+  });
   holder.addEventListener("close", ({ target }) => target.id === "lost" && location.reload(), true);
   if (view.model.document.is_idle) arrive();
   else view.model.document.idle.connect(arrive);

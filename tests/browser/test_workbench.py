@@ -160,3 +160,13 @@ def test_a_dropped_connection_is_shown_and_loses_nothing(page, violations):
     click(page, "Reconnect")
     expect(page.get_by_text("Your work is back")).to_be_attached()
     expect(page.get_by_role("spinbutton", name=re.compile(r"^c\b"))).to_have_value("0.25")
+
+
+def test_on_a_phone_a_new_result_comes_into_view(page):
+    page.set_viewport_size({"width": 390, "height": 600})
+    click(page, "Fit an example of Who said what?")
+    expect(result(page)).to_be_visible()
+    page.get_by_role("heading", name="MPT workbench").scroll_into_view_if_needed()
+    expect(result(page)).not_to_be_in_viewport()
+    click(page, "Fit the model")
+    expect(result(page)).to_be_in_viewport()

@@ -1,11 +1,14 @@
 import json
 import re
+from functools import partial
 from html import unescape
 
 import pytest
 
+import mpt_core as mpt
 from mpt_core import limits
 from mpt_explorer.workbench.analysis import Analysis
+from mpt_explorer.workbench.jobs import Job
 from mpt_explorer.workbench.steps import STEPS
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -136,3 +139,23 @@ def test_a_fault_stays_until_the_visitor_could_see_it(working):
     working.session.receive(json.dumps([4, 2, "frame.go", "data"]))
     working.receive()
     assert "between 0 and 1" in working.html
+
+
+def test_a_job_shows_once_in_every_step_and_its_failure_is_not_missed(visitor):
+    visitor.send("model.example", "2htm")
+    visitor.bench.jobs["bayes"] = Job("Sampling")
+    for step in "model", "fit", "plan":
+        visitor.send("frame.go", step, wait=False)
+        assert visitor.html.count("<progress") == 1
+        assert "data-at-stake" in visitor.html
+    visitor.send("frame.cancel", "bayes")
+    assert "data-at-stake" not in visitor.html
+
+    def start_and_leave():
+        visitor.bench.start("plan", "Power", partial(mpt.fit, "", ""), print, long=True)
+        visitor.bench.go("model")
+
+    visitor.bench.post(start_and_leave)
+    while not visitor.problem:
+        visitor.receive()
+    assert visitor.problem.startswith("Power: ")

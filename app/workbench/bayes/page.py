@@ -20,7 +20,7 @@ from mpt_explorer.workbench.results.script import fit_script
 _DEFAULTS = BayesOptions()
 
 
-class BayesChoices(Record):
+class BayesControls(Record):
     """The page's controls. An empty box stands for the default."""
 
     people: Literal["differ", "alike"] = "differ"
@@ -38,17 +38,23 @@ class BayesChoices(Record):
     seed: str = ""
 
 
-class BayesPage(Runner[BayesChoices]):
+class BayesPage(Runner[BayesControls]):
     """Runs `mpt.fit_bayes` on the current model and data."""
 
     name = "bayes"
-    kind = BayesChoices
+    kind = BayesControls
 
     def inputs(self) -> object:
         """The model, the data and this page's choices."""
         now = self.bench.analysis
         rows = now.data_set, self._conditions(), self._shared()
         return now.equations, now.restrictions, now.data, now.matching, self.choices, rows
+
+    @property
+    def at_stake(self) -> bool:
+        """Whether a run is under way or its result is here: the browser keeps neither."""
+        job = self.bench.jobs.get(self.name)
+        return bool(self.presentation() or (job and job.running))
 
     def render(self) -> Markup:
         """The choices beside the result, or how to install the extra."""

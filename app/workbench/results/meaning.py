@@ -63,8 +63,7 @@ def of_fits(fits: Fits) -> str:
 
 def of_selection(found: Selection) -> str:
     """Which model the criteria prefer, if they agree."""
-    trusted = [name for name in found.best if name != "FIA" or found.fia_trusted]
-    criteria = ["QAIC", "QBIC"] if found.dispersion else trusted
+    criteria = ["QAIC", "QBIC"] if found.dispersion else found.trusted_criteria
     leaders = {name for criterion in criteria for name in found.best[criterion]}
     if len(leaders) > 1:
         return "No one model is best by every criterion."
@@ -73,12 +72,14 @@ def of_selection(found: Selection) -> str:
 
 def of_power(found: Power) -> str:
     """The chance that the study finds the effect."""
-    chance = formatted(found.power, "percent")
+    chance = "over 99.9%" if found.power > 0.999 else formatted(found.power, "percent")
     if not found.noncentrality:
         return f"There is nothing to find: {found.test} is true of these values."
     enough = "meets" if found.power >= found.goal.target else "falls short of"
+    study = found.study
+    subject = "If people are alike, this" if study.people > 1 and not study.sd else "This"
     return (
-        f"This study has a chance of {chance} to reject {found.test}. "
+        f"{subject} study has a chance of {chance} to reject {found.test}. "
         f"That {enough} the aim of {100 * found.goal.target:g}%."
     )
 

@@ -53,7 +53,7 @@ class Runner(Display, Generic[R]):
 
         def done(result: Any) -> None:
             self._shown, self._made_from = present(result), inputs
-            self.bench.say(f"{title}: the result is ready.")
+            self.bench.present(self.name, f"{title}: the result is ready.")
 
         self.bench.start(self.name, title, work, done, long)
 
