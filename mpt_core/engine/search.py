@@ -26,7 +26,7 @@ full: from several starts, and from more on any sign that the minimum is not the
 # The number of random starts in each round, without and with a warm start.
 _ROUNDS, _WARM_ROUNDS = (6, 24, 24, 48, 96), (3, 8, 32, 48, 96)
 _STARTS_PER_DEPTH = 24
-_LARGE = 40  # free parameters; beyond this, rounds shrink and lean on EM, as Newton steps are dear
+LARGE = 40  # free parameters; beyond this, rounds shrink and lean on EM, as Newton steps are dear
 _SAME_FIT, _SAME_PLACE = 1e-7, 1e-3
 
 
@@ -134,9 +134,9 @@ class _Search:
             self.record(best, sets[~unsure], _taken(found, ~unsure))
             sets, found = sets[unsure], _taken(found, unsure)
             # The minima that the first round misses lie near corners, from which EM leads away.
-            count = max(2, size * _LARGE // max(free, _LARGE))
+            count = max(2, size * LARGE // max(free, LARGE))
             corners = self.scaled(0.02 + 0.96 * random.beta(0.25, 0.25, (count, free)), sets)
-            em_steps = free // 8 if free > _LARGE else 0
+            em_steps = free // 8 if free > LARGE else 0
             found = _joined(found, self.from_each(sets, corners, em_steps))
             if (mixed := recombined(self.design, self.likelihood, sets, found)) is not None:
                 found = _joined(found, self.from_each(sets, mixed[:, None], em_steps=0))

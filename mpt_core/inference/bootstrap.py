@@ -6,6 +6,7 @@ import numpy as np
 
 from mpt_core.checks import Floats
 from mpt_core.engine import Effort, g2_at_most, maximise
+from mpt_core.engine.search import LARGE
 from mpt_core.engine.sums import Flags, Indices
 from mpt_core.errors import MptError
 from mpt_core.inference import resample
@@ -123,8 +124,9 @@ def default_bootstraps(
     samples, beyond, failed = np.zeros((3, len(null)), np.intp)
     active = np.arange(len(null))
     source = null.x if general is None else resample.source_of_test(null, general, trials)
-    # In a test of fit, the rare minimum that a brief search misses can only raise p.
-    effort = "brief" if general is None else options.effort
+    # A large model's test of fit would take minutes. A minimum that is missed can only raise its p.
+    hurried = general is None and len(null.design.model.free_parameters) > LARGE
+    effort = "brief" if hurried else options.effort
     while active.size:
         room, drawn = len(blocks(most, null.design)[0]), int(samples.max())
         size = min(max(room // len(active), 2 * _SETTLED, drawn // 2), most - drawn)

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from mpt_core.checks import Floats
 from mpt_core.engine import Effort, profile
+from mpt_core.engine.search import LARGE
 from mpt_core.engine.sums import Flags, Indices
 from mpt_core.inference.solved import Solved, blocks
 from mpt_core.inference.stages import part
@@ -15,7 +16,6 @@ from mpt_core.progress import Progress, silent
 _MOST_STEPS = 40
 _CLOSE = 0.005  # in standard errors; a last step of interpolation gains two more digits
 _NARROW = 1e-7
-_LARGE = 40  # free parameters; beyond, random starts at every limit would take minutes
 
 
 def wald_limits(fit: Solved, cutoff: ArrayLike) -> Floats:
@@ -76,7 +76,8 @@ class _Search:
     def run(self, effort: Effort, progress: Progress) -> Floats:
         """Follow the valley from the estimate; look again where another valley lies lower."""
         every = np.ones(len(self.sets), bool)
-        if effort == "local" or len(self.fit.design.model.free_parameters) > _LARGE:
+        # In a large model, random starts at every limit would take minutes.
+        if effort == "local" or len(self.fit.design.model.free_parameters) > LARGE:
             return self.solve(every, "local", progress)[0]
         limits, x = self.solve(every, "local", part(progress, 0, 0.4))
         if (at := np.flatnonzero(limits != self.ends)).size:
