@@ -117,7 +117,9 @@ def test_table(tests: tuple[Comparison, ...]) -> Table:
 
 
 def _source(verdict: Verdict) -> str:
-    return "Rao-Scott F" if verdict.corrected else verdict.method
+    if not verdict.corrected:
+        return verdict.method
+    return "Rao-Scott F" if verdict.method == "chi2" else f"Rao-Scott F, {verdict.method}"
 
 
 def test_report(test: Comparison) -> list[Block]:
