@@ -16,7 +16,7 @@ import numpy as np
 
 import mpt_core as mpt
 from benchmarks.measuring import print_header, print_row, timed
-from mpt_core.checks import Floats
+from mpt_core.arrays import Floats
 from mpt_core.engine import Design, maximise
 from mpt_core.engine.design import compiled
 from mpt_core.formats.convert import write_model

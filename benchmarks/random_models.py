@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import xlogy
 
-from mpt_core.checks import Floats
+from mpt_core.arrays import Floats
 from mpt_core.engine import Design
 from mpt_core.expr import Expr, Name, evaluate_all
 from mpt_core.model import Branch, Model, Tree

@@ -1,4 +1,4 @@
-"""Small steps on arrays that many analyses share."""
+"""The kinds of array, and small steps on them that many analyses share."""
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray

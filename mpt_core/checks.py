@@ -5,11 +5,10 @@ from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from mpt_core.arrays import Floats
 from mpt_core.errors import NOWHERE, MptError, Place
-
-Floats = NDArray[np.float64]
 
 
 def in_range(

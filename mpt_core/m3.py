@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mpt_core import span
-from mpt_core.checks import Floats, in_range
+from mpt_core.arrays import Floats
+from mpt_core.checks import in_range
 from mpt_core.errors import MptError
 from mpt_core.expr import Expr, Name, substitute
 from mpt_core.span import CANDIDATES, N_NPL, N_OTHER, PB, PI

@@ -11,7 +11,8 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from mpt_core import catalog
-from mpt_core.checks import Floats, in_range
+from mpt_core.arrays import Floats
+from mpt_core.checks import in_range
 from mpt_core.expr import Expr, Name, Operand, evaluate_all, substitute
 from mpt_core.expr.functions import count_up, least
 

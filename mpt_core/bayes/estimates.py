@@ -10,12 +10,12 @@ from arviz_stats.base import array_stats
 from scipy.special import expit, ndtr, ndtri
 from scipy.stats import qmc
 
+from mpt_core.arrays import Floats
 from mpt_core.bayes.density import Draw, Form
 from mpt_core.bayes.layout import Layout
 from mpt_core.bayes.priors import Prior, Priors
 from mpt_core.bayes.summaries import Flag, Persons, Posterior, central_interval, difference
 from mpt_core.bayes.watch import Meter
-from mpt_core.checks import Floats
 from mpt_core.engine import examine, maximise
 from mpt_core.engine.sums import blocks
 from mpt_core.expr import Expr, evaluate, names

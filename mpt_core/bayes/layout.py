@@ -10,12 +10,12 @@ from functools import cached_property
 
 import numpy as np
 
+from mpt_core.arrays import Flags, Floats, Indices
 from mpt_core.bayes.options import BayesOptions
 from mpt_core.bayes.rows import Rows, arrange
-from mpt_core.checks import Floats, known, listed
-from mpt_core.data.counts import Counts, Indices
+from mpt_core.checks import known, listed
+from mpt_core.data.counts import Counts
 from mpt_core.engine import Design, identify
-from mpt_core.engine.sums import Flags
 from mpt_core.errors import MptError
 from mpt_core.expr import Expr, Name, names, substitute
 from mpt_core.inference.batch import sum_sets

@@ -5,12 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from mpt_core.arrays import ratio
+from mpt_core.arrays import Floats, Indices, ratio
 from mpt_core.bayes.estimates import Estimates
 from mpt_core.bayes.layout import Layout
 from mpt_core.bayes.summaries import Checks, Discrepancy, central_interval
-from mpt_core.checks import Floats
-from mpt_core.data.counts import Indices, cell_text, first_rows, group_numbers, varies_within
+from mpt_core.data.counts import cell_text, first_rows, group_numbers, varies_within
 from mpt_core.engine.sums import blocks
 
 _REPLICATIONS = 1000

@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from mpt_core.checks import Floats, in_range, known, listed
+from mpt_core.arrays import Floats
+from mpt_core.checks import in_range, known, listed
 from mpt_core.errors import MptError
 
 # Each family's arguments, in the order that Stan and NumPyro share.

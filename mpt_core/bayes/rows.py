@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mpt_core.arrays import sum_by
+from mpt_core.arrays import Floats, Indices, sum_by
 from mpt_core.bayes.options import BayesOptions
-from mpt_core.checks import Floats, in_range, listed
+from mpt_core.checks import in_range, listed
 from mpt_core.data.counts import (
     Counts,
-    Indices,
     cell_text,
     factorize,
     first_rows,

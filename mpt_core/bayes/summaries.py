@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from mpt_core.checks import Floats
+from mpt_core.arrays import Floats
 
 Flag = Literal["", "fixed", "prior only", "mostly prior"]
 

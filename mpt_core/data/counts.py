@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mpt_core.arrays import sum_by
-from mpt_core.checks import Floats, known
+from mpt_core.arrays import Floats, Indices, sum_by
+from mpt_core.checks import known
 
 Texts = NDArray[np.object_]
-Indices = NDArray[np.intp]
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mpt_core.checks import Floats, listed
-from mpt_core.data.counts import Indices, cell_text, first_rows, group_numbers
+from mpt_core.arrays import Floats, Indices
+from mpt_core.checks import listed
+from mpt_core.data.counts import cell_text, first_rows, group_numbers
 from mpt_core.data.table import Table
 from mpt_core.model import Model
 from mpt_core.model.validate import TOLERANCE, branch_probabilities

@@ -4,7 +4,8 @@ import re
 
 import numpy as np
 
-from mpt_core.checks import Floats, listed
+from mpt_core.arrays import Floats
+from mpt_core.checks import listed
 from mpt_core.data import roles
 from mpt_core.data.counts import first_rows
 from mpt_core.data.design import describe

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mpt_core.checks import Floats, listed
+from mpt_core.arrays import Floats, Indices
+from mpt_core.checks import listed
 from mpt_core.data.cells import count_column
 from mpt_core.data.columns import Columns
-from mpt_core.data.counts import Indices, first_rows
+from mpt_core.data.counts import first_rows
 from mpt_core.data.names import category_names
 from mpt_core.data.reading import Grouping, Reading
 from mpt_core.data.roles import crossed

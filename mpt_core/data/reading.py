@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mpt_core.checks import Floats, known
+from mpt_core.arrays import Floats, Indices
+from mpt_core.checks import known
 from mpt_core.data import roles
 from mpt_core.data.cells import covariate_column
 from mpt_core.data.columns import Columns
-from mpt_core.data.counts import Indices, cell_text
+from mpt_core.data.counts import cell_text
 from mpt_core.data.design import check_designs, describe
 from mpt_core.data.names import tree_names
 from mpt_core.errors import MptError

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from mpt_core.data.counts import Indices, group_numbers
+from mpt_core.arrays import Indices
+from mpt_core.data.counts import group_numbers
 from mpt_core.data.names import loose
 from mpt_core.data.table import Column, Table, is_missing
 

@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mpt_core import limits
-from mpt_core.data.counts import Indices, cell_text, factorize
+from mpt_core.arrays import Indices
+from mpt_core.data.counts import cell_text, factorize
 from mpt_core.errors import MptError, Place
 
 DATA_SET = "data set"

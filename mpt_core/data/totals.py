@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mpt_core.checks import Floats
+from mpt_core.arrays import Floats
 
 # With fewer rows or responses, a row may equal a sum by chance.
 _FEWEST_ROWS, _FEWEST_RESPONSES = 3, 20

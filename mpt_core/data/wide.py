@@ -4,8 +4,8 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from mpt_core.arrays import sum_by
-from mpt_core.checks import Floats, listed
+from mpt_core.arrays import Floats, sum_by
+from mpt_core.checks import listed
 from mpt_core.data.cells import count_column
 from mpt_core.data.columns import Columns
 from mpt_core.data.foreign import foreign_columns, withhold

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mpt_core.checks import Floats
+from mpt_core.arrays import Flags, Floats
 from mpt_core.engine.layout import Layout
 from mpt_core.engine.likelihood import Derivatives, Likelihood
 from mpt_core.engine.region import Region
 from mpt_core.engine.steps import Orders, newton_step
-from mpt_core.engine.sums import Flags
 
 _MOST_STEPS = 300
 _STEP_LENGTHS = (0.6, 0.25, 0.05)

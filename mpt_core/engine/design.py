@@ -9,10 +9,9 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from mpt_core.checks import Floats
+from mpt_core.arrays import Flags, Floats, Indices
 from mpt_core.engine.likelihood import Likelihood
 from mpt_core.engine.polynomials import FLOOR, NEVER, TINY, Point, Polynomials
-from mpt_core.engine.sums import Flags, Indices
 from mpt_core.engine.terms import terms_of
 from mpt_core.errors import MptError
 from mpt_core.expr import Expr, Name, evaluate_all, names

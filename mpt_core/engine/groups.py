@@ -6,11 +6,11 @@ all right. But once the parameters that they share are fixed, the conditions are
 
 import numpy as np
 
-from mpt_core.checks import Floats
+from mpt_core.arrays import Floats, Indices
 from mpt_core.engine.descent import Minima
 from mpt_core.engine.design import Design
 from mpt_core.engine.likelihood import Likelihood
-from mpt_core.engine.sums import Indices, Sums, blocks
+from mpt_core.engine.sums import Sums, blocks
 
 _GROUP = 12  # parameters; random starts serve well up to about this many
 

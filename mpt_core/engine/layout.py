@@ -6,8 +6,7 @@ the number of conditions, and not to the cube of it.
 
 import numpy as np
 
-from mpt_core.checks import Floats
-from mpt_core.engine.sums import Flags, Indices
+from mpt_core.arrays import Flags, Floats, Indices
 
 _SMALL = 16  # parameters; splitting so few costs more than it saves
 

@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mpt_core.checks import Floats
+from mpt_core.arrays import Floats, Indices
 from mpt_core.engine.polynomials import FLOOR, NEVER, Point, Polynomials
-from mpt_core.engine.sums import Indices
 
 
 class Derivatives(NamedTuple):

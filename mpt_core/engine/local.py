@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mpt_core.checks import Floats
+from mpt_core.arrays import Flags, Floats, Indices
 from mpt_core.engine.design import Design
 from mpt_core.engine.region import Region
-from mpt_core.engine.sums import Flags, Indices, blocks
+from mpt_core.engine.sums import blocks
 
 _FLAT = 1e-5  # with this curvature, G² changes by as little over a parameter's whole range
 _ROUNDING = 1e-11

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from mpt_core.checks import Floats
+from mpt_core.arrays import Floats
 from mpt_core.engine.layout import Layout
 from mpt_core.engine.sums import Sums, pairs_within
 from mpt_core.engine.terms import Term

@@ -6,12 +6,12 @@ from functools import partial
 
 import numpy as np
 
-from mpt_core.checks import Floats
+from mpt_core.arrays import Floats, Indices
 from mpt_core.engine.descent import descend
 from mpt_core.engine.design import Design
 from mpt_core.engine.region import Region
 from mpt_core.engine.search import Effort, Solution, maximise
-from mpt_core.engine.sums import Indices, blocks
+from mpt_core.engine.sums import blocks
 from mpt_core.expr import Name
 from mpt_core.model import Branch, Tree
 from mpt_core.progress import Progress, silent

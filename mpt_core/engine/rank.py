@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mpt_core.checks import Floats
+from mpt_core.arrays import Flags, Floats, Indices
 from mpt_core.engine.design import Design
 from mpt_core.engine.polynomials import FLOOR
-from mpt_core.engine.sums import Flags, Indices, blocks
+from mpt_core.engine.sums import blocks
 
 _POINTS = 3
 _ZERO = 1e-10

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mpt_core.checks import Floats
-from mpt_core.engine.sums import Indices
+from mpt_core.arrays import Floats, Indices
 from mpt_core.model import Model
 
 

@@ -7,12 +7,12 @@ from typing import Literal
 
 import numpy as np
 
-from mpt_core.checks import Floats
+from mpt_core.arrays import Flags, Floats, Indices
 from mpt_core.engine.descent import Minima, descend, tolerance
 from mpt_core.engine.design import Design
 from mpt_core.engine.groups import recombined
 from mpt_core.engine.region import Region
-from mpt_core.engine.sums import Flags, Indices, blocks
+from mpt_core.engine.sums import blocks
 from mpt_core.progress import Progress, silent
 
 Effort = Literal["local", "brief", "full"]

@@ -4,10 +4,9 @@ from contextlib import suppress
 
 import numpy as np
 
-from mpt_core.checks import Floats
+from mpt_core.arrays import Flags, Floats, Indices
 from mpt_core.engine.likelihood import Derivatives
 from mpt_core.engine.region import Region
-from mpt_core.engine.sums import Flags, Indices
 
 _TIGHT = 1e-9
 _ROUNDING = 1e-14  # no step this short changes the misfit, so a bound this near is reached

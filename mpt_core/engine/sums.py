@@ -4,12 +4,8 @@ from math import prod
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mpt_core.checks import Floats
-
-Indices = NDArray[np.intp]
-Flags = NDArray[np.bool_]
+from mpt_core.arrays import Floats, Indices
 
 _BLOCK = 1_000_000  # numbers in the working arrays of one block
 _DENSE = 20_000  # entries; a sparse matrix this small would not repay its overhead and import

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mpt_core.data.counts import Indices, Positions, cell_text
+from mpt_core.arrays import Indices
+from mpt_core.data.counts import Positions, cell_text
 from mpt_core.data.roles import is_person
 from mpt_core.data.table import (
     Column,

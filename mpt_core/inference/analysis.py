@@ -7,7 +7,8 @@ from statistics import NormalDist
 
 import numpy as np
 
-from mpt_core.checks import Floats, listed
+from mpt_core.arrays import Floats
+from mpt_core.checks import listed
 from mpt_core.data.counts import Texts
 from mpt_core.engine import Design
 from mpt_core.errors import MptError

@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mpt_core.arrays import sum_by
-from mpt_core.checks import Floats, listed
+from mpt_core.arrays import Floats, Indices, sum_by
+from mpt_core.checks import listed
 from mpt_core.data.conditions import over_conditions
 from mpt_core.data.counts import Counts, cell_text, first_rows, group_numbers, varies_within
 from mpt_core.engine import Design
-from mpt_core.engine.sums import Indices
 from mpt_core.errors import MptError
 from mpt_core.inference.options import Options, several
 from mpt_core.inference.people import People

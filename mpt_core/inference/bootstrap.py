@@ -4,10 +4,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from mpt_core.checks import Floats
+from mpt_core.arrays import Flags, Floats, Indices
 from mpt_core.engine import Effort, g2_at_most, maximise
 from mpt_core.engine.search import LARGE
-from mpt_core.engine.sums import Flags, Indices
 from mpt_core.errors import MptError
 from mpt_core.inference import resample
 from mpt_core.inference.options import Options, Resample

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from mpt_core.checks import Floats, known
+from mpt_core.arrays import Floats
+from mpt_core.checks import known
 from mpt_core.engine import Design
 from mpt_core.errors import MptError
 from mpt_core.formats.data_files import read_counts

@@ -11,9 +11,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mpt_core import limits
-from mpt_core.checks import Floats, in_range, listed
+from mpt_core.arrays import Floats, Indices
+from mpt_core.checks import in_range, listed
 from mpt_core.engine import Design, identify
-from mpt_core.engine.sums import Indices, blocks
+from mpt_core.engine.sums import blocks
 from mpt_core.errors import MptError
 from mpt_core.expr import evaluate_all
 from mpt_core.progress import Progress, silent

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mpt_core.checks import Floats, in_range, known
+from mpt_core.arrays import Floats
+from mpt_core.checks import in_range, known
 from mpt_core.engine import Design, identify
 from mpt_core.errors import MptError
 from mpt_core.formats.data_files import read_counts

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mpt_core.arrays import ratio
-from mpt_core.checks import Floats
+from mpt_core.arrays import Floats, ratio
 from mpt_core.inference.people import People
 from mpt_core.inference.solved import Solved
 

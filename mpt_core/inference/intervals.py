@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mpt_core.checks import Floats
+from mpt_core.arrays import Flags, Floats, Indices
 from mpt_core.engine import Effort, profile
 from mpt_core.engine.search import LARGE
-from mpt_core.engine.sums import Flags, Indices
 from mpt_core.inference.solved import Solved, blocks
 from mpt_core.inference.stages import part
 from mpt_core.progress import Progress, silent

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from mpt_core import span
-from mpt_core.arrays import none_if_nan, ratio
-from mpt_core.checks import Floats, known
+from mpt_core.arrays import Floats, none_if_nan, ratio
+from mpt_core.checks import known
 from mpt_core.data.counts import Counts
 from mpt_core.errors import MptError
 from mpt_core.formats.data_files import read_counts

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mpt_core import m3, span
-from mpt_core.checks import Floats
+from mpt_core.arrays import Floats
 from mpt_core.expr import evaluate_all
 from mpt_core.inference.solved import deviance
 from mpt_core.m3 import BACKGROUND

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mpt_core.arrays import ratio
-from mpt_core.checks import Floats
+from mpt_core.arrays import Floats, ratio
 from mpt_core.inference.solved import Solved, deviance
 
 

@@ -6,10 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from mpt_core.arrays import ratio, sum_by
-from mpt_core.checks import Floats
+from mpt_core.arrays import Floats, Indices, ratio, sum_by
 from mpt_core.engine import Design
-from mpt_core.engine.sums import Indices
 from mpt_core.inference.solved import Solved
 
 FEWEST_PEOPLE = 5

@@ -4,8 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mpt_core.arrays import ratio
-from mpt_core.checks import Floats
+from mpt_core.arrays import Floats, ratio
 from mpt_core.data.counts import group_numbers
 from mpt_core.inference.people import People
 from mpt_core.inference.solved import Solved

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from mpt_core.arrays import none_if_nan
-from mpt_core.checks import Floats, known
+from mpt_core.arrays import Floats, none_if_nan
+from mpt_core.checks import known
 from mpt_core.engine import Design
 from mpt_core.inference.analysis import Analysis
 from mpt_core.inference.bootstrap import Bootstrap

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from mpt_core.arrays import none_if_nan
-from mpt_core.checks import Floats
+from mpt_core.arrays import Floats, none_if_nan
 from mpt_core.errors import MptError
 from mpt_core.inference.analysis import Analysis, fia_penalties
 from mpt_core.inference.candidates import Contender, fitted_candidates

@@ -6,9 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from mpt_core.arrays import none_if_nan
-from mpt_core.checks import Floats
-from mpt_core.engine.sums import Flags, Indices
+from mpt_core.arrays import Flags, Floats, Indices, none_if_nan
 from mpt_core.inference.bootstrap import Bootstrap, default_bootstraps
 from mpt_core.inference.inflation import Inflation, inflation_of_test
 from mpt_core.inference.options import Options

@@ -5,9 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from mpt_core.checks import Floats
+from mpt_core.arrays import Flags, Floats, Indices
 from mpt_core.engine import Design, Effort, examine, identify, maximise
-from mpt_core.engine.sums import Flags, Indices
 from mpt_core.expr import evaluate_all
 from mpt_core.inference.stages import part
 from mpt_core.progress import Progress, silent

@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from mpt_core.arrays import ratio
-from mpt_core.checks import Floats
-from mpt_core.engine.sums import Flags
+from mpt_core.arrays import Flags, Floats, ratio
 
 
 class Tally:

@@ -8,7 +8,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mpt_core.checks import Floats, in_range, known
+from mpt_core.arrays import Floats
+from mpt_core.checks import in_range, known
 from mpt_core.errors import MptError
 from mpt_core.expr import Expr, Name, evaluate_all, names, substitute, to_text, total
 from mpt_core.model import multinomial

@@ -1,6 +1,6 @@
 """The multinomial distribution over the last axis."""
 
-from mpt_core.checks import Floats
+from mpt_core.arrays import Floats
 
 
 def log_probability(counts: Floats, chances: Floats) -> Floats:

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from numpy.typing import ArrayLike
 
-from mpt_core.checks import Floats, in_range
+from mpt_core.arrays import Floats
+from mpt_core.checks import in_range
 from mpt_core.expr import Expr, product
 
 

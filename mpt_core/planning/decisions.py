@@ -4,8 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from mpt_core.data.counts import Indices
-from mpt_core.engine.sums import Flags
+from mpt_core.arrays import Flags, Indices
 from mpt_core.inference.analysis import nested_verdicts
 from mpt_core.inference.options import Options
 from mpt_core.inference.people import People

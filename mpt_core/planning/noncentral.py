@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mpt_core.checks import Floats, in_range
+from mpt_core.arrays import Floats
+from mpt_core.checks import in_range
 from mpt_core.engine import Design, maximise
 from mpt_core.errors import MptError
 from mpt_core.planning.study import Study

@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from mpt_core.checks import Floats, listed
+from mpt_core.arrays import Floats
+from mpt_core.checks import listed
 from mpt_core.engine import Design
 from mpt_core.errors import MptError
 from mpt_core.inference.analysis import nested_verdicts

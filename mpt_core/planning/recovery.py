@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from mpt_core.checks import Floats, known
-from mpt_core.data.counts import Indices
+from mpt_core.arrays import Floats, Indices
+from mpt_core.checks import known
 from mpt_core.inference.analysis import uncertainty
 from mpt_core.inference.intervals import profile_limits, wald_limits
 from mpt_core.inference.options import Options

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mpt_core import limits
-from mpt_core.checks import Floats
+from mpt_core.arrays import Floats
 from mpt_core.engine import Design, maximise
 from mpt_core.inference.people import FEWEST_PEOPLE
 from mpt_core.inference.solved import solve

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from mpt_core import limits
-from mpt_core.checks import Floats, in_range
+from mpt_core.arrays import Floats
+from mpt_core.checks import in_range
 from mpt_core.data.counts import Counts, Texts
 from mpt_core.errors import MptError
 from mpt_core.formats.counts_csv import write_counts

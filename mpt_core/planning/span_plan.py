@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from mpt_core import limits, m3, span
-from mpt_core.checks import Floats, in_range
+from mpt_core.arrays import Floats
+from mpt_core.checks import in_range
 from mpt_core.engine import Design, identify, maximise
 from mpt_core.errors import MptError
 from mpt_core.inference.m3_likelihood import M3Design

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mpt_core import limits
-from mpt_core.checks import Floats, in_range, known, listed
+from mpt_core.arrays import Floats
+from mpt_core.checks import in_range, known, listed
 from mpt_core.engine import Design
 from mpt_core.errors import MptError
 from mpt_core.inference.options import Names, several

@@ -6,7 +6,7 @@ from graphlib import TopologicalSorter
 
 import numpy as np
 
-from mpt_core.checks import Floats
+from mpt_core.arrays import Floats
 from mpt_core.errors import MptError
 from mpt_core.model import Model
 

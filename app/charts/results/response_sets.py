@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from mpt_core import m3, span
-from mpt_core.checks import Floats
+from mpt_core.arrays import Floats
 from mpt_core.inference.m3_fit import M3Fit
 from mpt_core.inference.results import Fit
 from mpt_core.model.replicate import without_condition
