@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mpt_core.checks import Floats
+from mpt_core.arrays import Floats
 from mpt_explorer.charts.results.sheet import (
     SERIES_COLOURS,
     SERIES_MARKERS,
@@ -98,7 +98,7 @@ class Rows(Sheet):
             level + 0.44 * (np.arange(len(sample)) * 0.618 % 1 - 0.5)
             for level, sample in zip(self.levels, samples, strict=False)
         ]
-        self.dots(pen, np.concatenate(samples[: self.count]), np.concatenate(heights))
+        self.dots(pen, np.concatenate([[], *samples[: self.count]]), np.concatenate([[], *heights]))
 
     def histograms(self, pen: Pen, samples: Sequence[Floats]) -> None:
         """The distribution of each row's sample, standing on the row's foot."""

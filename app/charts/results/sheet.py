@@ -174,13 +174,13 @@ class Sheet:
         ys = [y.high + up * (8 + _KEY_LINE * (line - own + 0.5)) for _, own in places]
         key = Sheet(x, y)
         for layer, at, level in zip(entries.values(), xs, ys, strict=True):
+            sample = at - 12 * across, at + 2 * across  # it stretches away from its words
             if layer.glyph is models.Scatter:
                 key.dots(layer.pen, at, level)
             elif layer.glyph is models.Quad:
-                sides = (at - 6 * across, at + 7 * across), (level - 5 * up, level + 5 * up)
-                key.boxes(layer.pen, *sides)
+                key.boxes(layer.pen, sample, (level - 5 * up, level + 5 * up))
             else:
-                key.segments(layer.pen, (at - 9 * across, at + 7 * across), (level, level))
+                key.segments(layer.pen, sample, (level, level))
         key.words(xs, ys, list(entries), x_offset=14)
         return key.layers, 8 + _KEY_LINE * (line + 1)
 

@@ -38,9 +38,12 @@ def m3_work(fitted: Fitted) -> Work | None:
 
 
 def m3_charts(m3: M3Fits, fit: Fit) -> Iterator[Part]:
-    """A figure for each of the fit's conditions."""
-    for tree in range(len(fit.model.trees)):
-        yield response_sets.fitted(fit, tree, m3[fit.index + tree])
+    """A figure for each of the fit's conditions that has trials."""
+    for tree, (name, cells) in enumerate(fit.model.tree_slices.items()):
+        if fit.observed[:, cells].any():
+            yield response_sets.fitted(fit, tree, m3[fit.index + tree])
+        else:
+            yield Text(f"The tree {name} has no trials, and so no figure.")
 
 
 def m3_parts(m3: M3Fits, figures: Iterable[Part]) -> list[Part]:

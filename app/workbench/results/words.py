@@ -14,7 +14,7 @@ _PHRASES = {
     r"name it with --person": "choose it as “Person” under Data",
     r"add --person (.*)\.": r"choose \1 as “Person” under Data.",
     r"add --no-fia": "untick “by FIA”",
-    r"rename that column": "choose that column for it under Data",
+    r"rename that column": "choose it in the menu for that response",
     r"`mpt fit --pool`": "a pooled fit",
     r"`mpt fit`": "the Fit step",
     r"`mpt bayes`": "the Bayes step",

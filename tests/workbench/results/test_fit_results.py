@@ -283,3 +283,34 @@ def test_a_p_that_allows_for_people_is_not_credited_to_chi_squared(load):
     visitor = load(RECOGNITION, "\n".join(["id,hit,miss,cr,fa", *rows]), tests=["g = .5"])
     visitor.send("results.tab", "Tests")
     assert '<td class="words">Rao-Scott F</td>' in visitor.html
+
+
+GAPS = """\
+id,group,n_other,n_npl,corr,other,npl
+1,a,4,5,0,0,0
+2,b,4,5,30,10,5
+3,c,4,5,40,0,0
+3,c,1,0,10,2,0
+"""
+NO_PARAMETERS = "t y 0.5\nt n 0.5", "id,y,n\n" + "\n".join(f"{at},{at},9" for at in range(10))
+
+
+@pytest.mark.parametrize("given", [(SPAN, GAPS), NO_PARAMETERS], ids=["gaps", "no parameters"])
+@pytest.mark.parametrize("setup", [{}, {"rows": "each"}, {"columns": {"group": "by"}}])
+def test_a_fit_with_nothing_to_draw_has_every_tab_and_a_report(load, download, given, setup):
+    visitor = load(*given, bootstrap=0, **setup)
+    for tab in tabs(visitor):
+        visitor.send("results.tab", tab)
+        assert f'role="tabpanel" aria-label="{tab}"' in visitor.html
+    assert "Observed and expected" in download("results.report")
+
+
+def test_m3_is_drawn_for_the_right_condition_after_one_without_trials(load, reference):
+    visitor = load(SPAN, (reference / "files/oberauer_lewandowsky_2019_e1.csv").read_text("utf-8"))
+    visitor.send("results.tab", "Tree and M3")
+    page = visitor.page("results")
+    charts = [part for part in page.section_of(page.presentation()).parts if hasattr(part, "sheet")]
+    assert len(charts) == 2
+    for chart in charts:  # both models are saturated, and so predict just what was observed
+        *_, observed, tree, rival = chart.table.rows[0]
+        assert (tree, rival) == pytest.approx((observed, observed), abs=1e-5)
