@@ -31,21 +31,22 @@ def libraries() -> tuple[str, str]:
 
 def document_of(view: LiveView) -> Any:
     """A view as a Bokeh document of its own, which costs the server nothing once it is sent."""
-    document = Document()
-    root = view.get_root(document)
-    document.add_root(root)
-    documents, _ = standalone_docs_json_and_render_items([root], suppress_callback_warning=True)
-    document.clear()
-    pn.state._views.pop(root.ref["id"])  # or Panel would keep the view for as long as it runs
-    return {"doc": documents.popitem()[1], "root_id": root.ref["id"]}
+    documents, items = _serialised(view)
+    return {"doc": documents.popitem()[1], "root_id": items[0].roots[0].id}
 
 
 def standalone_page(explorer: Explorer, *, served: bool = False) -> str:
     """The page with every script inside it. A `served` one can use the server's other pages."""
-    document = Document()
     view = explorer.view(owns_page=True, **(_BESIDE_THE_APP if served else {}))
+    return html_page_for_render_items(libraries(), *_serialised(view), explorer.title, SHELL)
+
+
+def _serialised(view: LiveView) -> tuple[Any, Any]:
+    """Bokeh's JSON of the view's document, and where in a page it goes."""
+    document = Document()
     root = view.get_root(document)
     document.add_root(root)
-    models, items = standalone_docs_json_and_render_items([root], suppress_callback_warning=True)
+    documents, items = standalone_docs_json_and_render_items([root], suppress_callback_warning=True)
+    document.clear()
     pn.state._views.pop(root.ref["id"])  # or Panel would keep the view for as long as it runs
-    return html_page_for_render_items(libraries(), models, items, explorer.title, SHELL)
+    return documents, items

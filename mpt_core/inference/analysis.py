@@ -21,9 +21,8 @@ from mpt_core.inference.options import Intervals, Options, several
 from mpt_core.inference.people import People
 from mpt_core.inference.significance import Verdicts, judge
 from mpt_core.inference.solved import Solved, solve
-from mpt_core.inference.stages import part
 from mpt_core.model import Model
-from mpt_core.progress import Progress, silent
+from mpt_core.progress import Progress, part, silent
 
 MOST_INTERVALS = 20_000
 """Beyond so many estimates in all, none gets an interval unasked."""

@@ -12,9 +12,8 @@ from mpt_core.inference import resample
 from mpt_core.inference.options import Options, Resample
 from mpt_core.inference.people import People
 from mpt_core.inference.solved import DISTINCT, PERFECT, Solved, blocks
-from mpt_core.inference.stages import part
 from mpt_core.inference.tally import Tally
-from mpt_core.progress import Progress
+from mpt_core.progress import Progress, part
 
 _SETTLED = 25  # so many samples beyond the observed value settle a p that is not small
 

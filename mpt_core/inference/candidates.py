@@ -17,9 +17,8 @@ from mpt_core.inference.analysis import Analysis, analyse
 from mpt_core.inference.batch import arrange
 from mpt_core.inference.options import Names, Options, several
 from mpt_core.inference.results import Fit, Fits
-from mpt_core.inference.stages import part
 from mpt_core.model import Model
-from mpt_core.progress import Progress
+from mpt_core.progress import Progress, part
 
 Contender = Model | Fit | Fits
 

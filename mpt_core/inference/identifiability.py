@@ -22,6 +22,7 @@ from mpt_core.progress import Progress, silent
 from mpt_core.report import Report, Result
 
 _POINTS = 8
+_MANY_PARAMETERS = 500  # beyond, each point takes seconds
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -128,7 +129,8 @@ def _design_rows(model: Model, given: Mapping[str, ArrayLike]) -> dict[str, Floa
 
 def _twins(design: Design, trials: Floats, progress: Progress) -> dict[str, tuple[float, float]]:
     """Refit the model's own predictions from many starts, and see if two answers come back."""
-    fits = solve(design, typical_counts(design, trials, _POINTS, margin=0.1), progress=progress)
+    points = _POINTS if len(design.model.free_parameters) <= _MANY_PARAMETERS else 1
+    fits = solve(design, typical_counts(design, trials, points, margin=0.1), progress=progress)
     for at in np.flatnonzero((fits.ambiguous & ~fits.flat).any(axis=1) & (fits.g2 < PERFECT)):
         pairs = design.parameters(np.stack([fits.x[at], fits.rival[at]])).T.tolist()
         return {name: (a, b) for name, (a, b) in zip(design.model.parameters, pairs, strict=True)}

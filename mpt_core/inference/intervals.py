@@ -9,8 +9,7 @@ from mpt_core.arrays import Flags, Floats, Indices
 from mpt_core.engine import Effort, profile
 from mpt_core.engine.search import LARGE
 from mpt_core.inference.solved import Solved, blocks
-from mpt_core.inference.stages import part
-from mpt_core.progress import Progress, silent
+from mpt_core.progress import Progress, part, silent
 
 _MOST_STEPS = 40
 _CLOSE = 0.005  # in standard errors; a last step of interpolation gains two more digits

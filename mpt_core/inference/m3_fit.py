@@ -20,9 +20,8 @@ from mpt_core.inference.options import Names, Options, check_each, several
 from mpt_core.inference.people import People
 from mpt_core.inference.results import Estimate
 from mpt_core.inference.solved import PERFECT, Solved, solve
-from mpt_core.inference.stages import part
 from mpt_core.inference.wording import m3_report
-from mpt_core.progress import Progress, silent
+from mpt_core.progress import Progress, part, silent
 from mpt_core.report import Report, Result
 
 _BLOCK_ROWS = 400

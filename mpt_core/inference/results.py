@@ -266,13 +266,6 @@ class Fits(Result):
         """Each fit's degrees of freedom."""
         return self.analysis.goodness.df.astype(float)
 
-    @property
-    def mean_estimates(self) -> Floats:
-        """Each parameter's mean over the fits that estimate it; NaN if none does."""
-        estimates = self.analysis.solved.estimates
-        sizes = np.isfinite(estimates).sum(axis=0)
-        return np.asarray(np.nansum(estimates, axis=0) / np.where(sizes, sizes, np.nan))
-
     def report(self) -> Report:
         """A few groups in full, or else a summary and a row per fit."""
         return many_fits.report(self)

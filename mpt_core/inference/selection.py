@@ -13,10 +13,9 @@ from mpt_core.errors import MptError
 from mpt_core.inference.analysis import Analysis, fia_penalties
 from mpt_core.inference.candidates import Contender, fitted_candidates
 from mpt_core.inference.options import Names, Options, check_each
-from mpt_core.inference.stages import part
 from mpt_core.inference.wording import selection_report
 from mpt_core.inference.wording.verdicts import ALPHA
-from mpt_core.progress import Progress, silent
+from mpt_core.progress import Progress, part, silent
 from mpt_core.report import Report, Result
 
 _TIE = 1e-3

@@ -12,9 +12,8 @@ from mpt_core.inference.inflation import Inflation, inflation_of_test
 from mpt_core.inference.options import Options
 from mpt_core.inference.people import People
 from mpt_core.inference.solved import PERFECT, Solved, solve
-from mpt_core.inference.stages import part
 from mpt_core.model import Model
-from mpt_core.progress import Progress
+from mpt_core.progress import Progress, part
 
 Method = Literal["chi2", "conditional", "mixture", "bootstrap", "impossible", "skipped", "none"]
 """Where a p comes from.

@@ -8,8 +8,7 @@ import numpy as np
 from mpt_core.arrays import Flags, Floats, Indices
 from mpt_core.engine import Design, Effort, examine, identify, maximise
 from mpt_core.expr import evaluate_all
-from mpt_core.inference.stages import part
-from mpt_core.progress import Progress, silent
+from mpt_core.progress import Progress, part, silent
 
 PERFECT = 1e-6
 """A G² below this is 0 but for rounding."""

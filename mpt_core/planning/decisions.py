@@ -9,8 +9,7 @@ from mpt_core.inference.analysis import nested_verdicts
 from mpt_core.inference.options import Options
 from mpt_core.inference.people import People
 from mpt_core.inference.solved import Solved
-from mpt_core.inference.stages import part
-from mpt_core.progress import Progress
+from mpt_core.progress import Progress, part
 
 _SHORTEST_RUN = 12
 _RUN_SHARE = 0.015

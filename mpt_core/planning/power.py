@@ -16,7 +16,6 @@ from mpt_core.inference.options import Names, Options, several
 from mpt_core.inference.people import FEWEST_PEOPLE
 from mpt_core.inference.significance import inequalities
 from mpt_core.inference.solved import Solved, solve
-from mpt_core.inference.stages import part
 from mpt_core.planning.noncentral import SLIGHT_GAIN, Goal, best_split
 from mpt_core.planning.rejections import (
     Experiment,
@@ -30,7 +29,7 @@ from mpt_core.planning.rejections import (
 )
 from mpt_core.planning.study import Study, checked_samples, checked_study, generator
 from mpt_core.planning.wording import power_report, studies
-from mpt_core.progress import Progress, silent
+from mpt_core.progress import Progress, part, silent
 from mpt_core.report import Report, Result
 
 FEWEST_SAMPLES = 100

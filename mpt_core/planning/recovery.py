@@ -11,10 +11,9 @@ from mpt_core.inference.analysis import uncertainty
 from mpt_core.inference.intervals import profile_limits, wald_limits
 from mpt_core.inference.options import Options
 from mpt_core.inference.solved import solve
-from mpt_core.inference.stages import part
 from mpt_core.planning.study import Study, checked_samples, checked_study, generator
 from mpt_core.planning.wording import studies
-from mpt_core.progress import Progress, silent
+from mpt_core.progress import Progress, part, silent
 from mpt_core.report import Report, Result
 
 KEPT = 2000

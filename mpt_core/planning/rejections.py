@@ -12,11 +12,10 @@ from mpt_core.arrays import Floats
 from mpt_core.engine import Design, maximise
 from mpt_core.inference.people import FEWEST_PEOPLE
 from mpt_core.inference.solved import solve
-from mpt_core.inference.stages import part
 from mpt_core.planning.decisions import rejects
 from mpt_core.planning.noncentral import Goal
 from mpt_core.planning.study import Study
-from mpt_core.progress import Progress
+from mpt_core.progress import Progress, part
 
 MOST_PEOPLE = 2000
 """The search for a sample size simulates no more people in a condition, unless more are planned."""

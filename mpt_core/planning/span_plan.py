@@ -15,12 +15,11 @@ from mpt_core.engine import Design, identify, maximise
 from mpt_core.errors import MptError
 from mpt_core.inference.m3_likelihood import M3Design
 from mpt_core.inference.solved import blocks
-from mpt_core.inference.stages import part
 from mpt_core.planning.noncentral import Goal
 from mpt_core.planning.rejections import Rate
 from mpt_core.planning.study import checked_samples, generator
 from mpt_core.planning.wording import span_plan_report
-from mpt_core.progress import Progress, silent
+from mpt_core.progress import Progress, part, silent
 from mpt_core.report import Report, Result
 
 MODELS = ("tree", "M3")

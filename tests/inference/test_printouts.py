@@ -77,3 +77,12 @@ def test_many_fits_print_briefly_and_export_in_full(tmp_path):
     (path := tmp_path / "fits.csv").write_text(fits.to_csv(), encoding="utf-8")
     assert pd.read_csv(path)["Do"].tolist() == pytest.approx(fits.to_frame()["Do"].tolist())
     assert fits.to_frame()["Do SE"].iloc[-1] == fits[-1].estimates["Do"].se
+
+
+def test_the_means_of_people_keep_their_conditions_apart():
+    model = mpt.parse_model("t yes p\nt no 1-p")
+    yes = [2, 3, 2, 3, 2, 8, 9, 8, 9, 8]
+    data = {"id": range(10), "group": list("aaaaabbbbb"), "yes": yes, "no": [10 - n for n in yes]}
+    fits = mpt.fit_each(model, {name: list(column) for name, column in data.items()})
+    means = [fits.to_frame(f"Estimates over the 5 fits of {group}")["mean"] for group in "ab"]
+    assert [column.iloc[0] for column in means] == pytest.approx([0.24, 0.84])

@@ -56,7 +56,7 @@ def of_fits(fits: Fits) -> str:
         if np.isfinite(test.verdicts.p).any():
             against = int((test.verdicts.p < ALPHA).sum())
             sentences.append(f"The data speak against {test.hypothesis} in {against or 'none'}.")
-    if np.isnan(fits.mean_estimates).any():
+    if fits.analysis.solved.missing.all(axis=0).any():
         sentences.append(_LACKING)
     return " ".join(sentences)
 

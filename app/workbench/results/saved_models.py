@@ -5,8 +5,7 @@ from collections.abc import Mapping
 import mpt_core as mpt
 from mpt_core import MptError
 from mpt_core.inference.selection import Selection
-from mpt_core.inference.stages import part
-from mpt_core.progress import Progress
+from mpt_core.progress import Progress, part
 from mpt_explorer.workbench.analysis import Analysis
 from mpt_explorer.workbench.fit_call import FitCall, fit_call
 from mpt_explorer.workbench.records import Record, Setup

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mpt_core.arrays import ratio
+from mpt_core.arrays import Flags, ratio
 from mpt_core.checks import listed
 from mpt_core.inference.significance import Method, Verdicts
 from mpt_core.inference.wording import cautions, one_fit, setting, summaries, verdicts
@@ -81,17 +81,12 @@ def _overview(fits: Fits) -> Iterator[Block]:
         total = f"ΔG²({test.verdicts.df.sum()}) = {test.verdicts.statistic.sum():.2f}"
         yield Text(f"{_rejections(test.hypothesis, test.verdicts)} Summed, {total}.")
     yield from map(Caution, _cautions(fits))
-    estimates, known = analysis.solved.estimates, ~analysis.solved.missing
-    sizes, means = known.sum(axis=0), fits.mean_estimates
-    variances = ratio(np.nansum((estimates - means) ** 2, axis=0), sizes - 1.0)
-    yield Table.of(
-        f"Estimates over the {len(fits):,} fits",
-        ("parameter", "text", model.parameters),
-        ("mean", "precise", means.tolist()),
-        ("SD", "precise", np.where(sizes > 1, np.sqrt(variances), np.nan).tolist()),
-        ("on a bound", "count", (analysis.flags == "on a bound").sum(axis=0).tolist()),
-        ("no estimate", "count", (len(fits) - sizes).tolist()),
-    )
+    conditions = np.array(analysis.batch.conditions or [""] * len(fits), object)
+    if len(levels := dict.fromkeys(conditions)) in range(2, _IN_FULL + 1):
+        yield from (_spread(fits, conditions == level, f" of {level}") for level in levels)
+    else:
+        yield _spread(fits, np.ones(len(fits), bool), "")
+    estimates = analysis.solved.estimates
     free = model.free_parameters if len(model.free_parameters) <= _PARAMETERS_SHOWN else ()
     yield Table.of(
         "Each fit",
@@ -103,6 +98,23 @@ def _overview(fits: Fits) -> Iterator[Block]:
         most=_ROWS_SHOWN if len(fits) <= _ROWS_SHOWN else 10,
     )
     yield Text("The CSV and JSON exports hold each fit's standard errors, intervals and tests.")
+
+
+def _spread(fits: Fits, chosen: Flags, of_whom: str) -> Table:
+    """The mean and SD of each parameter over some of the fits."""
+    analysis, count = fits.analysis, int(chosen.sum())
+    estimates = analysis.solved.estimates[chosen]
+    sizes = np.isfinite(estimates).sum(axis=0)
+    means = np.nansum(estimates, axis=0) / np.where(sizes, sizes, np.nan)
+    variances = ratio(np.nansum((estimates - means) ** 2, axis=0), sizes - 1.0)
+    return Table.of(
+        f"Estimates over the {counted(count, 'fit')}{of_whom}",
+        ("parameter", "text", analysis.batch.model.parameters),
+        ("mean", "precise", means.tolist()),
+        ("SD", "precise", np.where(sizes > 1, np.sqrt(variances), np.nan).tolist()),
+        ("on a bound", "count", (analysis.flags[chosen] == "on a bound").sum(axis=0).tolist()),
+        ("no estimate", "count", (count - sizes).tolist()),
+    )
 
 
 def _rejections(subject: str, tests: Verdicts) -> str:
