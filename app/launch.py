@@ -1,6 +1,7 @@
 """Sets the project up in `.venv` and runs it, on a machine that has only Python.
 
 python app/launch.py [options of mpt serve]
+python app/launch.py bayes [options of mpt serve]    the same, with the Bayesian extra
 python app/launch.py test [options of pytest]
 """
 
@@ -39,7 +40,11 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["test"]:
         install("[bayes,test]")
         return subprocess.call([SCRIPTS / "pytest", "-n", "auto", *arguments[1:]], cwd=ROOT)
-    install("")
+    if arguments[:1] == ["bayes"]:
+        install("[bayes]")
+        arguments = arguments[1:]
+    else:
+        install("")
     return subprocess.call([SCRIPTS / "mpt", "serve", "--show", *arguments])
 
 

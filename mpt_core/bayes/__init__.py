@@ -8,8 +8,8 @@ from importlib.util import find_spec
 
 INSTALL = (
     "Bayesian fits need the optional extra 'bayes'. In the folder of mpt-explorer, run: "
-    'python -m pip install ".[bayes]". If you installed from a git URL, run: '
-    'python -m pip install "mpt-explorer[bayes] @ git+URL".'
+    'python app/launch.py bayes. In an environment of your own, run: pip install ".[bayes]", '
+    'or pip install "mpt-explorer[bayes] @ git+URL".'
 )
 
 
