@@ -10,8 +10,8 @@ Flags = NDArray[np.bool_]
 
 def ratio(above: ArrayLike, below: ArrayLike) -> Floats:
     """The quotient, or 0 where the divisor is not positive."""
-    positive = np.greater(below, 0)
-    return np.where(positive, np.divide(above, np.where(positive, below, 1)), 0.0)
+    positive = np.asarray(below) > 0
+    return np.where(positive, np.divide(np.asarray(above), np.where(positive, below, 1)), 0.0)
 
 
 def sum_by(groups: Indices, rows: Floats) -> Floats:

@@ -176,7 +176,7 @@ class Layout:
         """Slopes by people: the mean of `shifts` over the person's rows."""
         sizes = np.bincount(self.rows.person)
         sums = [np.bincount(self.rows.person, row) for row in self.shifts]
-        return np.reshape(sums, (len(self.slopes), len(sizes))) / sizes
+        return np.asarray(np.reshape(sums, (len(self.slopes), len(sizes))) / sizes)
 
     @cached_property
     def shifted(self) -> Floats:

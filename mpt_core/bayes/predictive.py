@@ -109,12 +109,12 @@ class _Table:
     @cached_property
     def present(self) -> Floats:
         """People by cells: 1 where the person has trials."""
-        return np.where(self._wide(self.trials[None])[0][:, self.cells] > 0, 1.0, 0.0)
+        return np.asarray(self._wide(self.trials[None])[0][:, self.cells] > 0, float)
 
     @cached_property
     def pairs(self) -> Floats:
         """Cells by cells: the number of people in both."""
-        return self.present.T @ self.present
+        return np.asarray(self.present.T @ self.present)
 
     def names(self) -> tuple[tuple[str, str], ...]:
         rows, categories = self.layout.rows, self.layout.model.categories

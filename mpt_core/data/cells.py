@@ -59,4 +59,4 @@ def _numbers(table: Table, position: int, check: Callable[[str, float], float]) 
         except MptError as error:
             row = int(np.argmax(column.codes == code))
             raise table.error(error.message, row, position) from None
-    return np.array(values, float)[column.codes]
+    return np.asarray(np.array(values, float)[column.codes])

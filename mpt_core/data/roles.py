@@ -149,7 +149,7 @@ def _like_condition(table: Table, column: Column, people: Column | None, trials:
         levels = (
             (worded or name in ("age", "alter", "time")) and len(sizes) <= 3 and sizes.min() > 1
         )
-        return levels or (totals and not numeric and not trials)
+        return bool(levels) or (totals and not numeric and not trials)
     if sizes.max() == 1:
         return totals and not (numeric and numbers_rows(column))
     if few and (not numeric or sizes.min() > 1):

@@ -39,7 +39,7 @@ class Column(NamedTuple):
 
     def texts(self) -> NDArray[np.object_]:
         """The text in every row."""
-        return np.array(self.levels, dtype=object)[self.codes]
+        return np.asarray(np.array(self.levels, dtype=object)[self.codes])
 
     def select(self, rows: NDArray[Any]) -> "Column":
         """The column in these rows alone."""

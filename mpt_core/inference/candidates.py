@@ -7,8 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mpt_core.arrays import Floats
 from mpt_core.checks import known
 from mpt_core.engine import Design
 from mpt_core.errors import MptError
@@ -125,7 +125,7 @@ def _same_data(one: Analysis, other: Analysis) -> bool:
     return np.array_equal(totals[0][:, np.argsort(names)], totals[1][:, np.argsort(others)])
 
 
-def _multinomials(analysis: Analysis) -> Floats:
+def _multinomials(analysis: Analysis) -> NDArray[np.complex128]:
     """Each count above 0 as a pair with its tree's trials, sorted within its data set."""
     solved = analysis.solved
     pairs = (solved.counts + 1j * solved.trials[..., solved.design.tree_of]) * (solved.counts > 0)

@@ -133,7 +133,7 @@ class _Integrand:
         self.design, self.trials, space = design, trials, design.model.space
         ends = {name: np.arcsin(np.sqrt(span)).tolist() for name, span in space.bounds.items()}
         self.angles = replace(
-            space, bounds={n: tuple(span) for n, span in ends.items()}
+            space, bounds={n: (low, high) for n, (low, high) in ends.items()}
         ).coordinates
         self.lows = np.array([low for low, _ in ends.values()])
 

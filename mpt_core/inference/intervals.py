@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from mpt_core.arrays import Flags, Floats, Indices
 from mpt_core.engine import Effort, profile
@@ -16,7 +15,7 @@ _CLOSE = 0.005  # in standard errors; a last step of interpolation gains two mor
 _NARROW = 1e-7
 
 
-def wald_limits(fit: Solved, cutoff: ArrayLike) -> Floats:
+def wald_limits(fit: Solved, cutoff: float | Floats) -> Floats:
     """Estimate ± √cutoff standard errors, cut off at the bounds: data sets by parameters by 2."""
     reach = (np.sqrt(cutoff) * fit.se)[..., None] * [-1, 1]
     ranges = fit.design.ranges
@@ -26,7 +25,7 @@ def wald_limits(fit: Solved, cutoff: ArrayLike) -> Floats:
 
 def profile_limits(
     fit: Solved,
-    cutoff: ArrayLike,
+    cutoff: float | Floats,
     *,
     effort: Effort = "full",
     seed: int = 0,

@@ -127,7 +127,7 @@ def fit_m3(
     fits: list[M3Fit] = []
     for start in range(0, size, step):
         sets = np.arange(start, min(start + step, size))
-        fits += _fit(batch, sets, options, part(progress, start, sets[-1] + 1, size))
+        fits += _fit(batch, sets, options, part(progress, start, start + len(sets), size))
     telling = np.array([(fit.g2, fit.tree_g2) for fit in fits if fit.df]).reshape(-1, 2)
     progress(1, 1)
     return M3Fits(tuple(fits), counts, level, _contest(*telling.T) if each else None)

@@ -67,7 +67,7 @@ class People:
         # Unnamed rows that differ in their covariates may be conditions rather than people.
         repeats = len(self) if self.named else len(self) - int(self.row.max())
         alone = ((self.in_trees > 0).sum(axis=0) == 1).any()
-        return repeats >= FEWEST_PEOPLE and not alone and self.in_trees.sum(axis=1).max() > 1
+        return repeats >= FEWEST_PEOPLE and not alone and bool(self.in_trees.sum(axis=1).max() > 1)
 
     def homogeneity(self) -> Homogeneity | None:
         """The test, summed over trees and design rows. None if no two people share any."""

@@ -129,7 +129,7 @@ def judge(
     p: Floats = chdtrc(reference_df, adjusted).astype(float)
     p[method == "mixture"] /= 2
     p[(method == "none") | (method == "bootstrap")] = np.nan
-    p_chi2 = np.where(df > 0, chdtrc(df, statistic), np.nan)
+    p_chi2 = np.where(df > 0, chdtrc(df, statistic), np.nan).astype(float)
 
     needed = np.flatnonzero(method == "bootstrap").tolist()
     asked = {at for at, done in bootstraps.items() if done.resample == "model"} - set(inflations)

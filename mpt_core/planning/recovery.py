@@ -106,7 +106,8 @@ def recover(
             estimates - truth,
             (lower - _ROUNDING <= truth) & (truth <= upper + _ROUNDING),
         )
-        sums += np.nansum([~np.isnan(gaps), gaps, gaps**2, gaps**4, covered, upper - lower], axis=1)
+        terms = np.stack([~np.isnan(gaps), gaps, gaps**2, gaps**4, covered, upper - lower])
+        sums += np.nansum(terms, axis=1)
         kept[block.start : block.stop] = estimates[: max(KEPT - block.start, 0)]
         failed += int((~fits.converged).sum())
     progress(1, 1)

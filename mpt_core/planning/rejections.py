@@ -137,7 +137,7 @@ class Trend:
         """The power with so many trials in all."""
         from scipy.special import ndtr
 
-        return np.asarray(ndtr(self.intercept + self.slope * np.sqrt(trials)))
+        return np.asarray(ndtr(self.intercept + self.slope * np.sqrt(np.asarray(trials))))
 
     def trials(self, power: float) -> float:
         """The trials in all that give this power."""

@@ -35,7 +35,7 @@ def data(counts: Counts) -> Text:
     """How many responses there are, and how their columns were matched."""
     size = f"{counted(counts.values.sum(), 'response')} in {counted(len(counts), 'row')}"
     if counts.person:
-        people = counted(counts.groups(counts.person).max() + 1, "person", "people")
+        people = counted(int(counts.groups(counts.person).max()) + 1, "person", "people")
         size += f", from {people} (column {counts.person})"
     return Text(" ".join([f"Data: {size}.", _match(counts), *counts.match.remarks]))
 
