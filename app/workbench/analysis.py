@@ -247,7 +247,7 @@ class Analysis(Record):
             raise MptError(f"{name} is no saved analysis, or it is damaged.")
         if (version := fields.pop("version", None)) != VERSION:
             raise MptError(
-                f"{name} has format version {str(version)[:20]}, and this program reads version "
+                f"{name} has format version {version!r:.20}, and this program reads version "
                 f"{VERSION}. A newer mpt-explorer may open it."
             )
         try:

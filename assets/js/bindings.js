@@ -14,7 +14,8 @@ const WRITERS = {
     if (!on) return dialog.close();
     // Most of an iframe that is taller than the screen is out of view, but the opener is not.
     const opener = innerHeight > screen.height && dialog.getRootNode().activeElement;
-    dialog.style.marginTop = opener ? `${Math.max(0, opener.getBoundingClientRect().top - 60)}px` : "";
+    const top = opener && Math.min(opener.getBoundingClientRect().top - 60, innerHeight - 680);
+    dialog.style.marginTop = opener ? `${Math.max(0, top)}px` : "";
     dialog.showModal();
   },
   focus: (element, on) => on && queueMicrotask(() => element.focus()),

@@ -34,8 +34,10 @@ def check_designs(table: Table, model: Model, covariates: Mapping[str, Floats]) 
     step = max(1, _CHUNK_VALUES // sum(len(tree.branches) for tree in model.trees))
     for start in range(0, len(first), step):
         rows = first[start : start + step]
-        values = dict(zip(model.parameters, interior.tolist(), strict=True))
-        values |= {name: column[rows] for name, column in covariates.items()}
+        values = {
+            **dict(zip(model.parameters, interior.tolist(), strict=True)),
+            **{name: column[rows] for name, column in covariates.items()},
+        }
         chances = branch_probabilities(model.trees, model.rates, values)
         for tree, paths in zip(model.trees, chances, strict=True):
             total, negative = np.zeros(len(rows)), np.zeros(len(rows), bool)
