@@ -33,15 +33,9 @@ class Flow:
         return {}  # a drawing asks for each factor many times
 
     @cached_property
-    def factors(self) -> dict[Expr, Expr]:
-        """Each factor of the tree, in the controls."""
-        distinct = dict.fromkeys(f for branch in self.tree.branches for f in branch.factors)
-        return {factor: self.live(factor) for factor in distinct}
-
-    @cached_property
     def paths(self) -> list[Expr]:
         """Each branch's probability."""
-        return [product(map(self.factors.__getitem__, b.factors)) for b in self.tree.branches]
+        return [product(map(self.live, branch.factors)) for branch in self.tree.branches]
 
     @cached_property
     def members(self) -> list[list[int]]:
@@ -97,7 +91,7 @@ class Flow:
         """The controls of the parameters that must succeed for the branch to be taken."""
         factors = self.tree.branches[branch].factors
         successes = [f for f in factors if isinstance(f, Name) and f.name in self.model.parameters]
-        return names(*(self.factors[factor] for factor in successes))
+        return names(*map(self.live, successes))
 
     def uses(self) -> Iterator[tuple[str, Hashable]]:
         """Pairs of a control and the subject of a path that depends on it."""

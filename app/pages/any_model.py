@@ -159,14 +159,11 @@ def _warning(model: Model, values: Mapping[str, Expr], flows: list[Flow]) -> Exp
         if (low, high) != (0, 1):
             rules[f"{low:g} < {name} < {high:g}"] = (values[name] >= low) * (values[name] <= high)
     said = [where(holds, "", f"These values break {rule}. ") for rule, holds in rules.items()]
-    rates = {f for flow in flows for f in flow.factors.values() if _is_rate(f, model, values)}
+    covariates = set(names(*(values[covariate.name] for covariate in model.covariates)))
+    factors = {flow.live(f) for flow in flows for b in flow.tree.branches for f in b.factors}
+    rates = [factor for factor in factors if not covariates.isdisjoint(names(factor))]
     outside = any_of(1 - (rate >= 0) * (rate <= 1) for rate in rates)
     return join(*said, where(outside, "These covariates make a step's chance leave 0 to 1.", ""))
-
-
-def _is_rate(factor: Expr, model: Model, values: Mapping[str, Expr]) -> bool:
-    covariates = names(*(values[covariate.name] for covariate in model.covariates))
-    return not set(names(factor)).isdisjoint(covariates)
 
 
 def _code(

@@ -12,9 +12,14 @@ from mpt_explorer.workbench.analysis import Analysis, outcome
 from mpt_explorer.workbench.records import Matching
 
 
+def drawn_model(analysis: Analysis) -> Model:
+    """The model that the drawing shows, which has no trees while there are no equations."""
+    return analysis.written if analysis.equations.strip() else EMPTY
+
+
 def changes_for(analysis: Analysis, after: Model) -> dict[str, Any]:
     """The fields that differ once the model is edited. What was renamed is followed."""
-    before = analysis.written if analysis.equations.strip() else EMPTY
+    before = drawn_model(analysis)
     equations = redraft(analysis.equations, after)
     # Reading them now refuses an edit that passes a limit, and spares the next reading.
     if after.trees and analysis.but(equations=equations).written.trees != after.trees:

@@ -11,7 +11,7 @@ from mpt_core.model.editing import shape
 from mpt_core.model.editing.subtree import Spot, Subtree
 from mpt_explorer.pages.any_model import one_at_a_time
 from mpt_explorer.workbench.bench import Bench
-from mpt_explorer.workbench.draw.changes import changes_for
+from mpt_explorer.workbench.draw.changes import changes_for, drawn_model
 from mpt_explorer.workbench.draw.fields import Fault, Field, Kind, Offer, offer_after, typed_into
 from mpt_explorer.workbench.draw.form import Form
 from mpt_explorer.workbench.draw.nodes import Address, address_of, moved, nearest, node_id, spot_of
@@ -193,7 +193,7 @@ class DrawPage(Page):
     def _model(self) -> Model:
         """The model of the equations, which the pictures and the selection then follow."""
         analysis = self.bench.analysis
-        model = analysis.written if analysis.equations.strip() else shape.EMPTY
+        model = drawn_model(analysis)
         if analysis is not self._offered_between[1]:
             self._offer = None
         if analysis.equations != self._equations:

@@ -24,7 +24,7 @@ ESTIMATES, TREE, COUNTS, BOOTSTRAP = (
     "Bootstrap",
 )
 TESTS, M3, DETAILS = "Tests", "Tree and M3", "Details"
-_STANDING_CAUTIONS = Text(f"{verdicts.POWER} {verdicts.VALIDITY}")
+_STANDING_CAUTIONS = Text(verdicts.STANDING_CAUTIONS)
 _MOST_BRANCHES = 200  # in a report, or in one figure
 
 

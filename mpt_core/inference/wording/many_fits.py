@@ -53,7 +53,7 @@ def report(fits: Fits) -> Report:
             f"{p}, AIC = {total['aic']:.2f}, BIC = {total['bic']:.2f}{fia}. {one_fit.CRITERIA} "
             "Each fit's penalty uses its own n, not the total."
         ),
-        Text(f"{verdicts.POWER} {verdicts.VALIDITY}"),
+        Text(verdicts.STANDING_CAUTIONS),
     ]
     return Report(setting.title(analysis), blocks)
 

@@ -57,7 +57,7 @@ def closing(fit: Fit) -> Iterator[Block]:
             f"FIA = {fit.fia:.2f}: G²/2 plus a penalty of {penalty:.3f} "
             f"(Monte Carlo standard error {error:.3f})."
         )
-    yield Text(f"{verdicts.POWER} {verdicts.VALIDITY}")
+    yield Text(verdicts.STANDING_CAUTIONS)
 
 
 def counted_cells(fit: Fit) -> tuple[Indices, ...]:

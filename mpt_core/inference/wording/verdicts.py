@@ -17,6 +17,7 @@ VALIDITY = (
     "Good fit does not show that the parameters measure the processes they are named for; "
     "that takes validation experiments."
 )
+STANDING_CAUTIONS = f"{POWER} {VALIDITY}"
 DRAWN = {
     "model": "simulated from the fitted model",
     "trials": "of the observed trials",
